@@ -84,6 +84,7 @@ export const deliveries = (store: Store) => store.collection<DeliveryDoc>('deliv
 
 export function newDelivery(event: EventDoc, destination: string, now: Date): DeliveryDoc {
   const { source, tenant, idOwner, type, externalId, account, resource, receivedAt, size } = event;
+  const key = event.key ?? event.streakKey;
   return {
     _id: idAt(receivedAt),
     state: 'pending',
@@ -98,7 +99,7 @@ export function newDelivery(event: EventDoc, destination: string, now: Date): De
     account,
     resource,
     // Two sources can use one resource id for different things.
-    key: event.key && source + event.key,
+    key: key && source + key,
     size,
     receivedAt,
     createdAt: now,

@@ -52,6 +52,7 @@ function fencesFor({ sources, destinations }: Settings) {
 export function createRollout({ store, settings, log }: { store: Store; settings: Settings; log: Logger }) {
   const fences = fencesFor(settings);
   let isUnderWay = false;
+  let isOver = false;
 
   return {
     /** Resolves once no worker of format 1 would take what this process stores. */
@@ -85,6 +86,9 @@ export function createRollout({ store, settings, log }: { store: Store; settings
         if (!isUnderWay) log.info('the workers of 0.1.0 are gone, and nothing is held back any more');
       });
     },
+
+    /** For any thread: it asks the database, until the answer is yes. */
+    isOver: async () => (isOver ||= !(await store.collection('events').indexExists('external_id'))),
 
     /** An outbox needs no option for tenants, and so has no fence. */
     refuseTenants: (): void => {

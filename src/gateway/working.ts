@@ -21,7 +21,7 @@ export function createWorking(runtime: Runtime, leases: Leases, overseer?: Overs
   const sources = [...settings.sources.values()];
   const configured = [...sources, ...settings.destinations.values()];
   const budget = Budget.around(configured.reduce((total, { concurrency }) => total + concurrency, 0));
-  const worker = new Worker({ store, leases, budget }, log);
+  const worker = new Worker({ store, leases, budget, allowsStreaks: runtime.rollout.isOver }, log);
 
   const configs = sources.map((source) => ({ lane: source.name, digest: digestOf(source, settings) }));
   const roster = new Roster(store, leases, log, configs);

@@ -29,6 +29,8 @@ export interface QueueEntry {
   idOwner?: string | undefined;
   /** Entries with one key run one at a time. */
   key?: string | undefined;
+  /** Stands for `key` in the database, while the entry is running in a streak whose last entry holds the key. */
+  streakKey?: string;
   /** The bytes that a worker holds while it has the entry. */
   size: number;
   dueAt?: Date | undefined;

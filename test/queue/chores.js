@@ -10,8 +10,10 @@ import { freshDatabase } from '../support/gateway.js';
 export const queue = defineQueue({ name: 'chores', lane: 'owner', doneState: 'done' });
 
 /** A queue that is neither events nor deliveries. Each poll is one look for work. */
-export async function startLanes(run, { budget = Budget.around(0), concurrency = 8, isRated } = {}) {
-  const store = await connect(freshDatabase());
+export async function startLanes(run, options = {}) {
+  const { budget = Budget.around(0), concurrency = 8, isRated, allowsStreaks = true } = options;
+  const { uri = freshDatabase() } = options;
+  const store = await connect(uri);
   const log = createLogger({ level: 'silent' });
   const entries = queue.entries(store);
   await entries.createIndexes(queue.indexes);
@@ -20,7 +22,9 @@ export async function startLanes(run, { budget = Budget.around(0), concurrency =
     made.push(name),
     { concurrency, isRated, isPaused: () => false, run, close: () => closed.push(name) }
   );
-  const lanes = new Lanes(queue, workFor, { store, budget, leases: new Leases(store, 60_000, log) }, log, 0);
+  const leases = new Leases(store, 60_000, log);
+  const services = { store, budget, leases, allowsStreaks: async () => allowsStreaks };
+  const lanes = new Lanes(queue, workFor, services, log, 0);
   lanes.setOpen(true);
   onTestFinished(() => Promise.all(lanes.live.map((lane) => lane.drain())).then(() => store.close()));
   const add = (owners, fields) =>
@@ -29,7 +33,7 @@ export async function startLanes(run, { budget = Budget.around(0), concurrency =
     );
   const poll = (read) => expect.poll(() => lanes.look().then(read));
   const countOf = (filter) => poll(() => entries.countDocuments(filter));
-  return { store, lanes, entries, made, closed, add, poll, countOf };
+  return { uri, store, lanes, entries, made, closed, add, poll, countOf };
 }
 
 export const done = async () => ({ kind: 'done' });

@@ -71,7 +71,6 @@ export class Stock {
     const { store } = this;
     try {
       const docs = await claim(store, deliveryQueue, this.destination, fitting, lease);
-      docs.sort((a, b) => a.dueAt!.getTime() - b.dueAt!.getTime());
       const waits = await waitsForPace(store, deliveryQueue, docs);
       await this.record([...waits].map(([doc, forMs]) => ({ doc, outcome: { kind: 'snooze', forMs } })));
       return docs.filter((doc) => !waits.has(doc));

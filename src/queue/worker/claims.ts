@@ -8,6 +8,7 @@ import type { Lease, LeaseLost } from './lease.js';
 import type { Leases } from './leases.js';
 import { waitsForPace } from './pacing.js';
 import type { SharedTrips } from './shared-trips.js';
+import { claimStreak, findStreak } from './streak-claims.js';
 import { claim, record, release, writesOf } from './transitions.js';
 
 /** An entry that this process has claimed, until its outcome is recorded. */
@@ -23,7 +24,11 @@ export interface ClaimServices {
   leases: Leases;
   budget: Budget;
   trips?: SharedTrips | undefined;
+  /** Whether every worker that could reclaim a streak knows how. Without it, none is claimed. */
+  allowsStreaks?: (() => Promise<boolean>) | undefined;
 }
+
+type ClaimWith<Doc> = (found: Candidate[], lease: Lease) => Promise<Doc[]>;
 
 /** What one lane holds: its entries, their keys and leases, and their part of the budget. */
 export class Claims<Doc extends QueueEntry> {
@@ -52,6 +57,35 @@ export class Claims<Doc extends QueueEntry> {
 
   /** Claims what `find` gives, which is asked for as many of `wanted` as the budget allows. Oldest first. */
   async take(wanted: number, room: Room, find: (count: number) => Promise<Candidate[]>) {
+    const { store, trips } = this.services;
+    const { held, leftSome } = await this.#take(wanted, room, find, (found, lease) =>
+      claim(store, this.queue, this.lane, found, lease, trips).catch((error: unknown) => {
+        // Part of the claim may have landed.
+        release(store, this.queue, this.lane, found, lease).catch(() => {});
+        throw error;
+      }),
+    );
+    return { ready: await this.#keepPace(held), leftSome };
+  }
+
+  /** Claims up to `length` entries of the key that `first` has, or none. */
+  async takeStreak(first: Candidate, length: number): Promise<Held<Doc>[]> {
+    const { store } = this.services;
+    const { held } = await this.#take(
+      length,
+      'usual',
+      (count) => findStreak(store, this.queue, this.lane, first, count),
+      (found, lease) => claimStreak(store, this.queue, this.lane, found, lease),
+    );
+    return held;
+  }
+
+  async #take(
+    wanted: number,
+    room: Room,
+    find: (count: number) => Promise<Candidate[]>,
+    claimWith: ClaimWith<Doc>,
+  ) {
     const { budget } = this.services;
     const count = await budget.reserve(this.#share, wanted);
     const unclaimed = new Map<string, Candidate>();
@@ -62,13 +96,13 @@ export class Claims<Doc extends QueueEntry> {
         for (const one of found)
           if (budget.addBytes(this.#share, one.size, room)) unclaimed.set(one._id.toHexString(), one);
         leftSome = count === 0 || unclaimed.size < found.length;
-        if (unclaimed.size > 0) held = await this.#claim(unclaimed);
+        if (unclaimed.size > 0) held = await this.#claim(unclaimed, claimWith);
       }, this.givesWay());
     } finally {
       const bytes = [...unclaimed.values()].reduce((total, { size }) => total + size, 0);
       budget.release(this.#share, count - held.length, bytes);
     }
-    return { ready: await this.#keepPace(held), leftSome };
+    return { held, leftSome };
   }
 
   conclude(held: Held<Doc>, outcome: Outcome): void {
@@ -102,7 +136,7 @@ export class Claims<Doc extends QueueEntry> {
     for (const held of concluded) {
       const { doc, lease } = held;
       this.freeRoomOf(held);
-      if (doc.key) this.keys.delete(doc.key);
+      if (doc.key && !doc.streakKey) this.keys.delete(doc.key);
       const left = this.#entriesUnder.get(lease)! - 1;
       this.#entriesUnder.set(lease, left);
       if (left === 0 && this.#entriesUnder.delete(lease)) leases.close(lease);
@@ -116,20 +150,17 @@ export class Claims<Doc extends QueueEntry> {
   }
 
   /** Removes from `candidates` those that it gets. */
-  async #claim(candidates: Map<string, Candidate>): Promise<Held<Doc>[]> {
-    const { store, leases, trips } = this.services;
+  async #claim(candidates: Map<string, Candidate>, claimWith: ClaimWith<Doc>): Promise<Held<Doc>[]> {
+    const { leases } = this.services;
     const found = [...candidates.values()];
     const lease: Lease = leases.open((reason) => this.onLost(lease, reason));
-    const docs = await claim(store, this.queue, this.lane, found, lease, trips).catch((error: unknown) => {
-      // Part of the claim may have landed.
-      release(store, this.queue, this.lane, found, lease).catch(() => {});
+    const docs = await claimWith(found, lease).catch((error: unknown) => {
       leases.close(lease);
       throw error;
     });
     if (docs.length === 0) leases.close(lease);
     else this.#entriesUnder.set(lease, docs.length);
 
-    docs.sort((a, b) => a.dueAt!.getTime() - b.dueAt!.getTime());
     return docs.map((doc) => {
       const { _id, size: bytes } =
         candidates.get(doc._id.toHexString()) ?? found.find(({ key }) => key === doc.key)!;

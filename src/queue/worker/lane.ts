@@ -2,26 +2,34 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from '../../telemetry/logger.js';
 import type { Candidate } from '../due.js';
 import type { QueueEntry } from '../entry.js';
-import { isFinal, type Outcome } from '../outcome.js';
+import { isFinal, RELEASE, type Outcome } from '../outcome.js';
 import type { Queue } from '../queue.js';
 import { Claims, type ClaimServices, type Held } from './claims.js';
 import type { LaneWork } from './lane-work.js';
 import type { Lease } from './lease.js';
+import { Pump } from './pump.js';
 import type { Found } from './scanner.js';
 import { Slots } from './slots.js';
+import { Streaks } from './streaks.js';
 import { Turns } from './turns.js';
 
-const PAUSE_AFTER_ERROR_MS = 500;
+/** With more entries than this, a claim is shared widely enough without streaks. */
+const MOST_STREAKS = 8;
 
-/** One loop that records outcomes, then claims, and never waits for the work itself. */
+/** While the slots have work waiting, outcomes gather for this long, since a write costs more than its entries. */
+const GATHER_MS = 25;
+
+/** One loop claims and another records outcomes. Neither waits for the work itself. */
 export class Lane<Doc extends QueueEntry> {
   readonly #turns: Turns;
   readonly #claims: Claims<Doc>;
   readonly #slots: Slots<Doc>;
+  readonly #streaks: Streaks<Doc>;
+  readonly #claiming: Pump;
+  readonly #recording: Pump;
   #mayHaveWork = false;
   /** Whether a tenant with nothing running may have work. */
   #mayHaveShutOut = false;
-  #looping = false;
   #onDrained: (() => void) | undefined;
 
   constructor(
@@ -29,7 +37,7 @@ export class Lane<Doc extends QueueEntry> {
     name: string,
     readonly work: LaneWork<Doc>,
     private readonly services: ClaimServices,
-    private readonly log: Logger,
+    log: Logger,
   ) {
     this.#turns = Turns.of(services.store, queue, name);
     this.#claims = new Claims(
@@ -45,16 +53,30 @@ export class Lane<Doc extends QueueEntry> {
       setAside: this.#setAside.bind(this),
     };
     this.#slots = new Slots(work, lane, log);
+    this.#streaks = new Streaks({
+      start: (held) => this.#slots.add([held]),
+      handBack: (held) => this.#conclude(held, RELEASE),
+    });
+    const onRest = () => this.isIdle && this.#onDrained?.();
+    const isClaimDue = () => this.#wanted() > 0 || this.#spareSlots() > 0;
+    // A claim has outcomes of its own, for entries that are ahead of their replay's rate.
+    const claim = () =>
+      (this.#wanted() > 0 ? this.#claim() : this.#letInShutOut()).finally(() => this.#recording.kick());
+    this.#claiming = new Pump({ isDue: isClaimDue, step: claim, onRest }, log);
+    this.#recording = new Pump(
+      { isDue: () => this.#claims.hasOutcomes, step: () => this.#record(), onRest },
+      log,
+    );
   }
 
   get isIdle(): boolean {
-    return !this.#looping && this.#slots.areEmpty;
+    return !this.#claiming.isRunning && !this.#recording.isRunning && this.#slots.areEmpty;
   }
 
   wake(first?: Pick<Candidate, 'dueAt' | 'key'>): void {
     if (first) this.#turns.noticed(first);
     this.#mayHaveWork = this.#mayHaveShutOut = true;
-    this.#kick();
+    this.#claiming.kick();
   }
 
   /** Starts nothing more. Resolves when nothing is running and every outcome is recorded. */
@@ -62,7 +84,7 @@ export class Lane<Doc extends QueueEntry> {
     return new Promise((resolve) => {
       this.#onDrained = resolve;
       this.#slots.handBackWaiting();
-      this.#kick();
+      this.#recording.kick();
     });
   }
 
@@ -73,28 +95,6 @@ export class Lane<Doc extends QueueEntry> {
   abandon(): void {
     this.#claims.abandon();
     this.#slots.abandon();
-  }
-
-  #kick(): void {
-    if (this.#looping) return;
-    this.#looping = true;
-    // Outcomes that come in the same turn of the event loop then share a write.
-    setImmediate(() => void this.#loop());
-  }
-
-  async #loop(): Promise<void> {
-    while (this.#claims.hasOutcomes || this.#wanted() > 0 || this.#spareSlots() > 0) {
-      try {
-        if (this.#claims.hasOutcomes) await this.#record();
-        if (this.#wanted() > 0) await this.#claim();
-        else if (this.#spareSlots() > 0) await this.#letInShutOut();
-      } catch (error) {
-        this.log.warn({ err: error }, 'the queue is out of reach');
-        await sleep(PAUSE_AFTER_ERROR_MS, undefined, { ref: false });
-      }
-    }
-    this.#looping = false;
-    if (this.isIdle) this.#onDrained?.();
   }
 
   #mayStart(): boolean {
@@ -108,16 +108,29 @@ export class Lane<Doc extends QueueEntry> {
   }
 
   async #claim(): Promise<void> {
+    let backlogged: Candidate[] = [];
     const { ready, leftSome } = await this.#claims.take(this.#wanted(), 'usual', async (count) => {
       this.#mayHaveWork = false;
+      const freed = this.#streaks.takeFreedKeys();
       const { found, more } = await this.#find(() =>
         this.#turns.next(count, this.#claims, this.work.concurrency),
       );
       if (more) this.#mayHaveWork = true;
-      return found;
+      else if (found.length <= MOST_STREAKS) backlogged = await this.#worthAStreak(found, freed);
+      return found.filter((one) => !backlogged.includes(one));
     });
     if (leftSome) this.#mayHaveWork = true;
     this.#slots.add(ready);
+    for (const first of backlogged) {
+      const streak = await this.#claims.takeStreak(first, Math.max(1, this.#slots.streakLength));
+      if (streak.length > 0) this.#streaks.begin(streak);
+      else this.#mayHaveWork = true;
+    }
+  }
+
+  async #worthAStreak(found: Candidate[], freed: ReadonlySet<string>): Promise<Candidate[]> {
+    const again = this.#slots.streakLength > 1 ? found.filter(({ key }) => key && freed.has(key)) : [];
+    return again.length > 0 && (await this.services.allowsStreaks?.()) ? again : [];
   }
 
   /** Past its `concurrency`, a stuck lane runs one entry each of other tenants, until that many tenants run. */
@@ -156,15 +169,19 @@ export class Lane<Doc extends QueueEntry> {
 
   #conclude(held: Held<Doc>, outcome: Outcome): void {
     this.#claims.conclude(held, outcome);
-    this.#kick();
+    this.#recording.kick();
+    this.#claiming.kick();
   }
 
   async #record(): Promise<void> {
+    if (this.#slots.haveWorkWaiting) await sleep(GATHER_MS);
     for (const { doc, outcome } of await this.#claims.record()) {
-      if (doc.key || !isFinal(outcome)) this.#mayHaveWork = true;
+      if (!doc.streakKey && (doc.key || !isFinal(outcome))) this.#mayHaveWork = true;
       if (this.#turns.areTaken) this.#mayHaveWork = this.#mayHaveShutOut = true;
       if (outcome.kind === 'release') this.#turns.handedBack(doc);
       else this.#turns.finished(doc);
+      this.#streaks.recorded(doc, outcome);
     }
+    this.#claiming.kick();
   }
 }

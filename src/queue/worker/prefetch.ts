@@ -1,6 +1,7 @@
 const AHEAD_MS = 200;
 const MAX_AHEAD = 500;
-const HAND_BACK_AFTER_MS = 500;
+const LONGEST_STREAK = 100;
+export const HAND_BACK_AFTER_MS = 500;
 
 /** Entries claimed ahead of the free slots, about `AHEAD_MS` of work, so that fast work does not wait on the database. */
 export class Prefetch<Item> {
@@ -17,10 +18,19 @@ export class Prefetch<Item> {
     return concurrency + ahead - running - this.#waiting.length;
   }
 
+  /** How many entries of one key to claim together. */
+  get streakLength(): number {
+    return Math.min(LONGEST_STREAK, Math.floor(AHEAD_MS / this.#averageMs));
+  }
+
   add(items: Item[]): void {
     const since = performance.now();
     for (const item of items) this.#waiting.push({ item, since });
     if (items.length > 0) setTimeout(() => this.#handBackSlow(since), HAND_BACK_AFTER_MS).unref();
+  }
+
+  get isEmpty(): boolean {
+    return this.#waiting.length === 0;
   }
 
   next(): Item | undefined {

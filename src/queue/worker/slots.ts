@@ -40,6 +40,10 @@ export class Slots<Doc extends QueueEntry> {
     return this.#running.size >= this.work.concurrency;
   }
 
+  get haveWorkWaiting(): boolean {
+    return !this.#prefetch.isEmpty;
+  }
+
   get startedLately(): boolean {
     return performance.now() - this.#startedAt < STUCK_AFTER_MS;
   }
@@ -47,6 +51,11 @@ export class Slots<Doc extends QueueEntry> {
   /** How many entries to claim. */
   get wanted(): number {
     return this.#prefetch.wanted(this.work.concurrency, this.#running.size);
+  }
+
+  get streakLength(): number {
+    // What waits for its turn under a rate is often handed back.
+    return this.work.isRated ? 0 : this.#prefetch.streakLength;
   }
 
   /** Each starts once a slot is free. */

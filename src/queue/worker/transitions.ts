@@ -1,5 +1,6 @@
 // The writes by which a worker moves an entry from state to state. docs/architecture.md draws them.
 import type { AnyBulkWriteOperation, Collection, Document, MongoBulkWriteError, ObjectId } from 'mongodb';
+import { present } from '../../db/indexes.js';
 import { abortSessions } from '../../db/sessions.js';
 import { byHome, homesOf } from '../../db/shards/homes.js';
 import { isDuplicateKey } from '../../db/shared-writes.js';
@@ -33,8 +34,8 @@ export interface ClaimTrips {
 }
 
 /**
- * Gives the entries that this worker got. Another may have taken the rest, or be running their key. In place of a
- * candidate it can give an earlier entry of the same key, which another worker handed back during the search.
+ * Gives the entries that this worker got, oldest first. Another may have taken the rest, or be running their key. In
+ * place of a candidate it can give an earlier entry of the same key, which was handed back during the search.
  */
 export async function claim<Doc extends QueueEntry>(
   store: Store,
@@ -45,12 +46,9 @@ export async function claim<Doc extends QueueEntry>(
   shared?: ClaimTrips,
 ): Promise<Doc[]> {
   const entries = queue.entries(store);
-  const ids = candidates.map(({ _id }) => _id);
   const inLane = { [queue.lane]: lane };
   const due = { ...inLane, state: 'pending', dueAt: { $lte: store.clock.now() } };
-  const stamp = lease.stamp({ state: 'running' });
-  // The entry's shard has another clock than the one that leases are judged by.
-  const update = store.isCluster ? { $set: { ...stamp.$set, claimedAt: store.clock.now() } } : stamp;
+  const update = stampOf(store, lease);
   const groups = byHome(store, queue.name, candidates, inLane);
   const claimOf = (_id: unknown, home: Document) => ({
     filter: { _id, ...due, ...home } as Document,
@@ -67,26 +65,50 @@ export async function claim<Doc extends QueueEntry>(
     // One busy key stops an `updateMany`, so claim the rest singly.
     await writeUnlessBusy(entries, singly());
   }
-  const options = { projection: { attempts: 0 }, hint: '_id_', batchSize: ids.length + 1 };
+  const { docs, overtaken } = await readClaimed(store, queue, lane, candidates, lease, shared);
+  if (overtaken.size === 0) return docs;
+
+  await release(store, queue, lane, [...overtaken.keys()], lease);
+  const instead = await claim(store, queue, lane, [...overtaken.values()], lease);
+  return [...docs.filter((doc) => !overtaken.has(doc)), ...instead].sort(inOrder);
+}
+
+export function stampOf(store: Store, lease: Lease): Document {
+  const stamp = lease.stamp({ state: 'running' });
+  // The entry's shard has another clock than the one that leases are judged by.
+  return store.isCluster ? { $set: { ...stamp.$set, claimedAt: store.clock.now() } } : stamp;
+}
+
+/** What a claim got, oldest first. `overtaken` gives, for an entry that holds a key, a pending one that is earlier. */
+export async function readClaimed<Doc extends QueueEntry>(
+  store: Store,
+  queue: Queue<Doc>,
+  lane: string,
+  candidates: Candidate[],
+  lease: Lease,
+  shared?: ClaimTrips,
+): Promise<{ docs: Doc[]; overtaken: Map<Doc, Candidate> }> {
+  const ids = candidates.map(({ _id }) => _id);
+  const inLane = { [queue.lane]: lane };
   const homes = homesOf(store, queue.name, candidates, inLane);
+  const filter = { _id: { $in: ids }, ...inLane, ...homes, lease: lease.id };
+  const options = { projection: { attempts: 0 }, hint: '_id_', batchSize: ids.length + 1 };
+  const lastOfKeys = new Map(candidates.filter(({ key }) => key).map((one) => [one.key!, one]));
   const [docs, firsts] = await Promise.all([
     (shared?.read(lane, ids, lease.id) as Promise<Doc[]> | undefined) ??
-      entries.find<Doc>({ _id: { $in: ids }, ...inLane, ...homes, lease: lease.id }, options).toArray(),
+      queue.entries(store).find<Doc>(filter, options).toArray(),
     // Only now that their keys are held can nothing of those keys be handed back any more.
     store.isCluster
-      ? earlierOnShards(store, queue, lane, candidates)
-      : dueEntries(store, queue, lane).firstOfKeys(candidates.flatMap(({ key }) => key ?? [])),
+      ? earlierOnShards(store, queue, lane, [...lastOfKeys.values()])
+      : dueEntries(store, queue, lane).firstOfKeys([...lastOfKeys.keys()]),
   ]);
   const firstOf = new Map(firsts.map((first) => [first.key, first]));
-  const overtaking = docs.filter((doc) => doc.key && isBefore(firstOf.get(doc.key), doc));
-  if (overtaking.length === 0) return docs;
-
-  await release(store, queue, lane, overtaking, lease);
-  const overtaken = overtaking.map(({ key }) => firstOf.get(key!)!);
-  return [
-    ...docs.filter((doc) => !overtaking.includes(doc)),
-    ...(await claim(store, queue, lane, overtaken, lease)),
-  ];
+  const overtaken = new Map<Doc, Candidate>();
+  for (const doc of docs) {
+    const first = doc.key && firstOf.get(doc.key);
+    if (first && inOrder(first, doc) < 0) overtaken.set(doc, first);
+  }
+  return { docs: docs.sort(inOrder), overtaken };
 }
 
 /** Passes over the claims whose key is running. */
@@ -98,9 +120,10 @@ export async function writeUnlessBusy(entries: Collection, claims: AnyBulkWriteO
   });
 }
 
-function isBefore(first: Candidate | undefined, { _id, dueAt }: QueueEntry): boolean {
-  return first !== undefined && (+first.dueAt - +dueAt! || Buffer.compare(first._id.id, _id.id)) < 0;
-}
+type Placed = Pick<QueueEntry, '_id' | 'dueAt'>;
+
+const inOrder = (a: Placed, b: Placed) =>
+  a.dueAt!.getTime() - b.dueAt!.getTime() || Buffer.compare(a._id.id, b._id.id);
 
 /** If a crash undoes an outcome, the entry only runs again; the next claim makes it durable. */
 export const UNJOURNALED = { ordered: false, writeConcern: { w: 1, journal: false } };
@@ -157,6 +180,7 @@ function updateFor(queue: Queue, outcome: Outcome, now: Date): Document {
   return {
     $set: { ...fields, ...stateAfter(queue, outcome, now) },
     $unset: { ...CLAIM_FIELDS, ...(final && { dueAt: '' }), ...((final || attempt) && { pace: '' }) },
+    $rename: { streakKey: 'key' },
     ...((kind === 'retry' || kind === 'fail') && { $inc: { failures: 1 } }),
     ...(attempt && { $push: { attempts: { $each: [attempt], $slice: -ATTEMPTS_KEPT } } }),
     ...(partsDone.length > 0 && { $addToSet: { done: { $each: partsDone } } }),
@@ -188,9 +212,12 @@ export async function reclaim(store: Store, queue: Queue, lapsed: Document): Pro
   const lost = { number, startedAt: '$claimedAt', outcome: 'lost', replayNumber: '$replays' };
   const attempts = { $slice: [{ $concatArrays: [{ $ifNull: ['$attempts', []] }, [lost]] }, -ATTEMPTS_KEPT] };
   const update = [
-    { $set: { state: 'pending', attempts } },
+    { $set: { state: 'pending', attempts, key: { $ifNull: ['$streakKey', '$key'] } } },
     ...COUNT_A_LOSS,
-    { $unset: [...Object.keys(CLAIM_FIELDS), 'pace'] },
+    { $unset: [...Object.keys(CLAIM_FIELDS), 'pace', 'streakKey'] },
   ];
-  return (await entries.updateMany(abandoned, update, { hint: 'state' })).modifiedCount;
+  // A streak's key is freed last, or its last entry could be claimed ahead of the others.
+  const filters = [{ ...abandoned, streakKey: present }, abandoned];
+  const writes = filters.map((filter) => ({ updateMany: { filter, update, hint: 'state' } }));
+  return (await entries.bulkWrite(writes)).modifiedCount;
 }

@@ -45,6 +45,8 @@ export class Turns {
   readonly #round = new Round();
   /** Since the last search, by tenant. */
   readonly #finished = new Map<string, number>();
+  /** Those that may have got more work while the last search ran. */
+  readonly #rejoined = new Set<string>();
   #surveyAt: number;
   #surveyedTo = 0;
   #areTaken = false;
@@ -78,13 +80,18 @@ export class Turns {
   handedBack({ tenant = NO_TENANT, dueAt, key }: QueueEntry): void {
     for (const scanner of [this.#oldestFirst, this.#scanners.peek(tenant)])
       scanner?.noticed({ dueAt: dueAt!, key });
-    if (this.#areTaken) this.#round.join(tenant);
+    if (this.#areTaken) this.#rejoin(tenant);
   }
 
   finished({ tenant = NO_TENANT, key }: QueueEntry): void {
     if (!this.#areTaken) return;
     this.#finished.set(tenant, (this.#finished.get(tenant) ?? 0) + 1);
-    if (key) this.#round.join(tenant);
+    if (key) this.#rejoin(tenant);
+  }
+
+  #rejoin(tenant: string): void {
+    this.#round.join(tenant);
+    this.#rejoined.add(tenant);
   }
 
   /** Up to `count` entries that can start, for a lane that runs `slots` at once. */
@@ -135,6 +142,7 @@ export class Turns {
     const areMany = this.#round.size > MOST_SCANNED;
     const turns = this.#round.deal(count, areMany ? (tenant) => Math.min(1, roomOf(tenant)) : roomOf);
     this.#finished.clear();
+    this.#rejoined.clear();
     const more = turns.size > 0;
 
     const firsts = areMany ? await this.#takeFirsts(turns, keys) : [];
@@ -153,7 +161,7 @@ export class Turns {
       const first = firstOf.get(tenant);
       if (first?.key && (running.has(first.key) || heldKeys.has(first.key))) return [];
       turns.delete(tenant);
-      this.#round.endTurn(tenant, first !== undefined);
+      this.#round.endTurn(tenant, first !== undefined || this.#rejoined.has(tenant));
       return first ?? [];
     });
   }
@@ -162,7 +170,7 @@ export class Turns {
     const scanner = this.#scanners.get(tenant) ?? new Scanner(this.byTenant.of(tenant), this.clock);
     this.#scanners.set(tenant, scanner);
     const { found, more } = await scanner.next(count, heldKeys);
-    this.#round.endTurn(tenant, more);
+    this.#round.endTurn(tenant, more || this.#rejoined.has(tenant));
     return found;
   }
 }

@@ -34,8 +34,8 @@ export class Worker {
   ) {}
 
   serve<Doc extends QueueEntry>(queue: Queue<Doc>, workFor: WorkFor<Doc>, apart?: Apart): Lanes<Doc> {
-    const { store, leases, budget } = this.services;
-    const services = { ...this.services, budget: apart?.budget ?? budget, trips: apart?.trips };
+    const { store, leases } = this.services;
+    const services = apart ? { store, leases, budget: apart.budget, trips: apart.trips } : this.services;
     const lanes = new Lanes(queue, workFor, services, this.log, apart?.lingerMs, apart?.findDue);
     this.#queues.push(lanes as unknown as Lanes<QueueEntry>);
     leases.reclaimWith(queue.name, (lapsed) => reclaim(store, queue, lapsed));
