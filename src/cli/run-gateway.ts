@@ -17,8 +17,12 @@ import { exportTraces } from './export-traces.js';
 /** A database may be restarting. One that is never reached is more likely a wrong URI. */
 const WAIT_TO_CONNECT_MS = 30_000;
 
-/** Left alone, each thread's heap grows to four times what is live before it is collected. */
-const HEAP_GROWTH = '--heap-growing-percent=60';
+const V8_FLAGS = [
+  // Left alone, each thread's heap grows to four times what is live before it is collected.
+  '--heap-growing-percent=60',
+  // What waits for the database looks long-lived. V8 would make it old, and so keep each request until a full collection.
+  '--no-allocation-site-pretenuring',
+];
 
 interface RunOptions {
   configPath: string;
@@ -44,7 +48,7 @@ export async function runGateway(options: RunOptions): Promise<void> {
       'Both MONGODB_URI and --embedded are given. Drop one, so that it is plain where events go.',
     );
   }
-  setFlagsFromString(HEAP_GROWTH);
+  for (const flag of V8_FLAGS) setFlagsFromString(flag);
   treatOutputAsLog();
   const log = createLogger({ level: environment.logLevel, readable: options.readable });
   logUnhandledRejections(log);

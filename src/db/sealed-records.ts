@@ -10,6 +10,14 @@ const LAYOUTS: Record<string, { requests: string[]; texts: string[] } | undefine
   deliveries: { requests: [], texts: ['attempts.error', 'attempts.reply'] },
 };
 
+/** By collection, the fields other than `headers` under which something can be sealed. */
+const NESTED = Object.fromEntries(
+  Object.entries(LAYOUTS).map(([name, layout]) => [
+    name,
+    [...layout!.requests, ...layout!.texts].filter(Boolean).map((path) => path.split('.')[0]!),
+  ]),
+);
+
 /** Shown for a text that cannot be opened. */
 const UNREADABLE = '[encrypted]';
 
@@ -61,6 +69,8 @@ export function sealRecord<Doc extends { _id: ObjectId }>(sealer: Sealer, name: 
 
 /** Never throws, so that a record can be listed without its key. Loading its body then throws. */
 function openRecord(sealer: Sealer, name: string, doc: Document): Document {
+  // Most records that are read, such as every first claim, end here.
+  if (!Buffer.isBuffer(doc.headers) && !NESTED[name]!.some((field) => doc[field])) return doc;
   const spoilt = (request: Document, error: unknown) =>
     request.body ? { ...request, body: { unreadable: error } } : request;
   let vitalError: unknown;

@@ -40,8 +40,9 @@ export class SharedWrites<Item, Result> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ item, bytes, since: performance.now(), resolve, reject });
       if (this.#writers >= this.writesAtOnce || !this.#isDue(this.#writers)) return;
-      this.#writers++;
-      setImmediate(() => void this.#drain());
+      // A full batch leaves at once, so that the database works on it while this thread reads the next.
+      if (this.#writers++ > 0) void this.#drain();
+      else setImmediate(() => void this.#drain());
     });
   }
 

@@ -91,7 +91,8 @@ export class DeliveryWork implements LaneWork<DeliveryDoc> {
   ): Promise<Outcome<DeliveryDoc>> {
     if (this.isPaused() || !controller.mayGoOn()) return RELEASE;
 
-    const attributes = { ...spanAttributes({ ...doc, _id: doc.eventId }), 'hookkeep.destination': this.name };
+    const { eventId: _id, source, type } = doc;
+    const attributes = { 'hookkeep.destination': this.name, ...spanAttributes({ _id, source, type }) };
     const traced = { kind: SpanKind.CLIENT, attributes, parent: event?.traceparent };
     return inSpan(`deliver ${this.name}`, traced, async (span) =>
       noteOutcome(span, await this.#attempt(doc, event, controller)),
@@ -139,15 +140,16 @@ export class DeliveryWork implements LaneWork<DeliveryDoc> {
   ): Promise<Outcome<DeliveryDoc>> {
     const { secrets } = this.destination;
     const traceparent = activeTraceparent();
-    const signed = {
-      ...this.destination.headers,
-      ...(traceparent && { traceparent }),
-      ...headers,
-      ...signatureHeaders(secrets, doc._id.toHexString(), body, this.deps.store.clock.now()),
-      'hookkeep-attempt': String((doc.failures ?? 0) + 1),
-      // Format 1 does not count replays.
-      ...(doc.replay && { 'hookkeep-replay': String(doc.replays ?? 1) }),
-    };
+    const signed: Message['headers'] = Object.assign(
+      {},
+      this.destination.headers,
+      traceparent && { traceparent },
+      headers,
+      signatureHeaders(secrets, doc._id.toHexString(), body, this.deps.store.clock.now()),
+    );
+    signed['hookkeep-attempt'] = String((doc.failures ?? 0) + 1);
+    // Format 1 does not count replays.
+    if (doc.replay) signed['hookkeep-replay'] = String(doc.replays ?? 1);
     // Making the message can take long enough for another delivery to be told to wait.
     if (this.isPaused()) return RELEASE;
     if (!controller.mayGoOn()) throw controller.signal.reason;

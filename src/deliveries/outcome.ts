@@ -18,13 +18,12 @@ export function describeAttempt(
 ): DeliveryAttempt {
   const { status, reply, fault } = answer;
   const delivered = verdictOn(answer) === 'delivered';
-  return {
-    ...endAttempt(doc, clock, startedAt),
+  return Object.assign(endAttempt(doc, clock, startedAt), {
     outcome: fault?.kind ?? (delivered ? 'succeeded' : 'error'),
     error: delivered ? undefined : fault ? scrub(messageOf(fault.error)) : describeStatus(status!),
     status,
     reply,
-  };
+  });
 }
 
 export function describeStatus(status: number): string {

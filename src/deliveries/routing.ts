@@ -14,11 +14,14 @@ import { choose, ENDPOINTS, hasFilters, type Choice } from './choice.js';
 import { deliveries, newDelivery, type DeliveryDoc } from './deliveries.js';
 import { createAudience } from './endpoints/audience.js';
 import { beginBroadcasts } from './endpoints/broadcasts.js';
+import { OwnRuns } from './own-runs.js';
 
 const LOOK_EVERY_MS = 500;
 const BATCH_SIZE = 500;
 /** Filters read bodies, all of a batch's at once. */
 const FILTERED_BATCH_SIZE = 32;
+
+const NOWHERE: Routed = { passes: true, forwarded: false, filteredFrom: [] };
 
 type Chosen = Choice & { event: EventDoc; beginsBroadcast: boolean };
 
@@ -51,6 +54,7 @@ export function createRouter({ store, settings, wakeups, gate, log, overseer }: 
   });
 
   const audienceOf = createAudience(store);
+  const ownRuns = new OwnRuns();
 
   /** Its `send` has each endpoint's own lane. */
   async function chooseFor(source: SourceSettings, event: EventDoc, isNew: boolean): Promise<Chosen> {
@@ -68,6 +72,8 @@ export function createRouter({ store, settings, wakeups, gate, log, overseer }: 
   }
 
   async function route(source: SourceSettings, event: EventDoc): Promise<Routed> {
+    if (source.forward.length === 0 && !source.toEndpoints && !source.filter) return NOWHERE;
+    ownRuns.note(event);
     const choice = await chooseFor(source, event, event.unrouted !== false && isFirstRun(event));
     if (choice.beginsBroadcast) await beginBroadcasts(store, [event]);
     await Promise.all(choice.send.map((name) => inserts.add(newDelivery(event, name, store.clock.now()), 0)));
@@ -129,13 +135,14 @@ export function createRouter({ store, settings, wakeups, gate, log, overseer }: 
     const options = hasFilters(source, settings)
       ? { projection: { attempts: 0 }, batchSize: FILTERED_BATCH_SIZE, hint: 'unrouted' }
       : { projection: { body: 0, headers: 0, attempts: 0 }, batchSize: BATCH_SIZE, hint: 'unrouted' };
+    const front = ownRuns.frontIfFast(source.name);
     const cursor = events(store)
-      .find({ unrouted: true, source: source.name }, options)
+      .find({ unrouted: true, source: source.name, dueAt: front && { $lte: front } }, options)
       .sort({ dueAt: 1, _id: 1 });
     try {
       while (!stopped.aborted && (await cursor.hasNext())) {
         await gate.refresh();
-        if (gate.isClosed(source.name)) return;
+        if (gate.isClosed(source.name) || (!front && ownRuns.frontIfFast(source.name))) return;
         await routeBatch(source, cursor.readBufferedDocuments());
       }
     } finally {

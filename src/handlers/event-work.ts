@@ -1,6 +1,6 @@
 import type { SourceSettings } from '../config/source.js';
 import type { Store } from '../db/store.js';
-import { spanAttributes, type EventDoc } from '../events/events.js';
+import { spanAttributes, type EventAttempt, type EventDoc } from '../events/events.js';
 import { withEvent } from '../events/ingest/payload-room.js';
 import { progressOf, type Progress } from '../events/progress.js';
 import type { SaveStep } from '../events/steps.js';
@@ -84,13 +84,12 @@ export class EventWork implements LaneWork<EventDoc> {
       noteOutcome(span, await this.#handle(doc, routed, controller)),
     );
     const { filteredFrom } = routed;
-    const fields = {
-      ...(doc.unrouted && { unrouted: false }),
-      // So that a replay asks them again.
-      ...(doc.stoppedFilters && isFinal(outcome) && { stoppedFilters: [] }),
-      ...((doc.filteredFrom ?? filteredFrom[0]) && { filteredFrom }),
-    };
-    return { ...outcome, fields: { ...outcome.fields, ...fields } };
+    const fields = Object.assign({}, outcome.fields);
+    if (doc.unrouted) fields.unrouted = false;
+    // So that a replay asks them again.
+    if (doc.stoppedFilters && isFinal(outcome)) fields.stoppedFilters = [];
+    if (doc.filteredFrom ?? filteredFrom[0]) fields.filteredFrom = filteredFrom;
+    return Object.assign({}, outcome, { fields });
   }
 
   async #handle(doc: EventDoc, routed: Routed, controller: WorkController): Promise<EventOutcome> {
@@ -171,10 +170,8 @@ export class EventWork implements LaneWork<EventDoc> {
   }
 
   #conclude(doc: EventDoc, startedAt: Date, failure?: HandlerFailure): EventOutcome {
-    const attempt = {
-      ...endAttempt(doc, this.deps.store.clock, startedAt, failure),
-      handler: failure?.handler,
-    };
+    const attempt: EventAttempt = endAttempt(doc, this.deps.store.clock, startedAt, failure);
+    attempt.handler = failure?.handler;
     const outcome: EventOutcome = failure
       ? outcomeOfFailure(doc, this.source.retry, attempt, failure)
       : { kind: 'done', attempt };

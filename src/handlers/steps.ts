@@ -79,7 +79,7 @@ export class Steps {
   /** No step begins after this. Those that have begun are waited for, since they can be saved only under the lease. */
   async end(): Promise<void> {
     this.#ended = true;
-    await Promise.allSettled(this.#inFlight);
+    if (this.isBusy) await Promise.allSettled(this.#inFlight);
   }
 
   async #once(handler: string, name: string, work: (finish: Finish) => Promise<FinishedStep>) {

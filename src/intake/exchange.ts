@@ -35,7 +35,7 @@ export function openExchange(
   const configured = settings.sources.get(name);
   const source = configured?.provider ? configured : undefined;
   const address = addressOf(request);
-  const sender = ipKeyGenerator(address);
+  const sender = address.includes(':') ? ipKeyGenerator(address) : address;
   return {
     request,
     response,

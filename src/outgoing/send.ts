@@ -46,7 +46,7 @@ export async function send(url: URL, exchange: Exchange, pool?: Pool): Promise<R
     const wasStale = request.reusedSocket && !reply.status && isHangUp(reply.error as Error | undefined);
     if (wasStale && !limit.signal.aborted)
       reply = await readReply(openRequest(url, limited), limit.signal, maxBytes);
-    return { ...reply, timedOut: limit.signal.aborted && !stop?.aborted };
+    return { timedOut: limit.signal.aborted && !stop?.aborted, ...reply };
   } finally {
     clearTimeout(timer);
     stop?.removeEventListener('abort', abort);

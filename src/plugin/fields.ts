@@ -64,8 +64,13 @@ function isText(value: unknown): value is string | number | bigint {
 /** Several fields as one value. It is found only if all of them are. */
 export function joined<Payload>(separator: string, ...fields: Field<Payload>[]): Field<Payload> {
   return (input) => {
-    const values = fields.map((field) => readField(field, input));
-    return values.every(isText) ? values.join(separator) : undefined;
+    const values = [];
+    for (const field of fields) {
+      const value = readField(field, input);
+      if (!isText(value)) return undefined;
+      values.push(value);
+    }
+    return values.join(separator);
   };
 }
 

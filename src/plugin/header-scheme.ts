@@ -40,23 +40,27 @@ export function headerScheme(options: HeaderSchemeOptions): Scheme {
     throw new Error('`signed` has {timestamp}, so `timestamp` must say where the time is');
   }
   const message = compileTemplate(signed);
+  const signsUrl = signed.includes('{url}');
   const keys = keyFormat(algorithm, secretEncoding);
 
   return {
     decodeSecret: (secret) => keys.decodeSecret(prepareSecret(secret)),
     generateSecret: keys.generateSecret,
-    signsUrl: signed.includes('{url}'),
+    signsUrl,
 
     claims(request) {
-      const value = names.flatMap((name) => request.headers[name] || []).join(',');
+      const value = names
+        .map((name) => request.headers[name])
+        .filter(Boolean)
+        .join(',');
       if (!value) return [];
       const time = timeHeader
         ? request.headers[timeHeader]
         : timePrefix && entriesAfter(timePrefix, value)[0];
       const signatures = entriesAfter(prefix, value).map((text) => readSignature(algorithm, text, encoding));
-      const messages = [...new Set(urlVariants(request.url))].map((url) =>
-        message({ ...request, url }, time ?? ''),
-      );
+      const messages = signsUrl
+        ? [...new Set(urlVariants(request.url))].map((url) => message({ ...request, url }, time ?? ''))
+        : [message(request, time ?? '')];
       return [{ signatures, messages, timestamp: timestamp && readTime(time, unit) }];
     },
 

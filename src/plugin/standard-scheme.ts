@@ -53,12 +53,11 @@ export function standardScheme({ prefix = 'webhook', isPlain }: StandardSchemeOp
         ? ['v1a', publicKeys.signingKey(secret)]
         : ['v1', decodeSecret(secret)];
       const signature = signMessage(VERSIONS.get(version)!, key, signedText(id, time, request.body));
-      const headers = {
-        ...request.headers,
+      const headers = Object.assign({}, request.headers, {
         [`${prefix}-id`]: id,
         [`${prefix}-timestamp`]: time,
         [`${prefix}-signature`]: `${version},${signature.toString('base64')}`,
-      };
+      });
       return { ...request, headers };
     },
 

@@ -39,10 +39,14 @@ export function decoderFor(charset = 'UTF-8', options?: { fatal?: boolean; ignor
   }
 }
 
+const utf8 = decoderFor('UTF-8', { fatal: true });
+
 /** The body in its declared charset, or UTF-8, without a byte order mark. `stream` allows a cut last character. */
 export function textBody({ headers, body }: Body, options?: { stream: boolean }): string {
   const charset = charsetOf(headers);
-  const decoder = decoderFor(charset, { fatal: true });
+  // A stream's decoder keeps the cut character, so it cannot be shared.
+  const isUsual = !options?.stream && (charset ?? 'utf-8').toLowerCase() === 'utf-8';
+  const decoder = isUsual ? utf8 : decoderFor(charset, { fatal: true });
   try {
     return decoder.decode(body, options);
   } catch {

@@ -1,6 +1,7 @@
 import { promisify } from 'node:util';
 import { gunzip, gunzipSync } from 'node:zlib';
 import type { HeaderMap } from '../plugin/request.js';
+import { headerIn, type HeaderPairs } from './headers.js';
 
 const gunzipAsync = promisify(gunzip);
 const MAX_WAITING = 512;
@@ -26,6 +27,9 @@ export function encodingOf(headers: HeaderMap): 'identity' | 'gzip' | 'unsupport
   if (!encoding || encoding === 'identity' || encoding === 'utf-8') return 'identity';
   return encoding === 'gzip' || encoding === 'x-gzip' ? 'gzip' : 'unsupported';
 }
+
+export const wasZipped = (pairs: HeaderPairs) =>
+  encodingOf({ 'content-encoding': headerIn(pairs, 'content-encoding') }) === 'gzip';
 
 /** Large results one at a time, because a few small bodies can each grow to the cap before they are verified. */
 export async function inflate(body: Buffer, maxBytes: number, sender = ''): Promise<Inflated> {

@@ -31,9 +31,17 @@ export class Endpoint {
   /** Follows no redirect. A failure of the network is a `fault`, not a rejection. */
   async post(message: Message, stop: AbortSignal): Promise<Answer> {
     const { url, timeout, authorization } = this.destination;
-    const headers = { ...message.headers, ...(authorization && { authorization }) };
-    const request = { method: 'POST', headers, body: message.body, maxBytes: REPLY_BYTES_READ };
-    const reply = await send(url!, { ...request, timeout, signal: stop, guard: this.guard }, this.pool);
+    const headers = authorization ? { ...message.headers, authorization } : message.headers;
+    const request = {
+      method: 'POST',
+      headers,
+      body: message.body,
+      maxBytes: REPLY_BYTES_READ,
+      timeout,
+      signal: stop,
+      guard: this.guard,
+    };
+    const reply = await send(url!, request, this.pool);
 
     const { status, body, error, timedOut } = reply;
     if (status)

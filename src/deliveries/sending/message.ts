@@ -1,5 +1,5 @@
 import { parse } from 'node:querystring';
-import { headerMap } from '../../requests/headers.js';
+import { headerIn } from '../../requests/headers.js';
 import { loadOwnBytes } from '../../events/ingest/load-event.js';
 import { queryFields } from '../../requests/query.js';
 import type { RefetchResult, WebhookEvent } from '../../plugin/handler.js';
@@ -29,21 +29,20 @@ export async function originalMessage(
 }
 
 export function messageOfBytes(provider: Provider | undefined, event: EventDoc, body: Buffer): Message {
-  const received = headerMap(event.headers);
   const headers: Message['headers'] = {};
   for (const name of provider?.descriptiveHeaders ?? []) {
-    const value = received[name.toLowerCase()];
+    const value = headerIn(event.headers, name.toLowerCase());
     if (value !== undefined) headers[name.toLowerCase()] = value;
   }
   let contentType = declaredType(event) ?? undeclaredType(body);
   if (event.method === 'GET' && body.length === 0 && event.query) {
     [body, contentType] = [Buffer.from(queryText(event)), 'application/x-www-form-urlencoded'];
   }
-  return { headers: { ...headers, 'content-type': contentType, ...fieldHeaders(event) }, body };
+  return { headers: Object.assign(headers, { 'content-type': contentType }, fieldHeaders(event)), body };
 }
 
 export function declaredType({ json, headers }: EventDoc): string | undefined {
-  return json ? JSON_TYPE : headerMap(headers)['content-type'] || undefined;
+  return json ? JSON_TYPE : headerIn(headers, 'content-type') || undefined;
 }
 
 function undeclaredType(body: Buffer): string {
@@ -89,6 +88,7 @@ function fieldHeaders(event: EventDoc): Message['headers'] {
 
 /** The parameters that a handler gets, in the sender's own order and spelling. */
 function queryText({ query = '' }: EventDoc): string {
+  if (!query) return '';
   const fields = queryFields(query);
   const isKept = (pair: string) => Object.keys(parse(pair)).some((name) => Object.hasOwn(fields, name));
   return query

@@ -65,7 +65,11 @@ export class Duplicates {
     else void ending?.().then((how) => how !== 'settled' && note());
   }
 
-  /** Reads nothing for an event with a plain id. */
+  /** If not, `beforeInsert` has nothing to do. */
+  needsLookUp({ event, doc }: Entry): boolean {
+    return Boolean(event.guess) || event.formerId !== undefined || this.hasFormerOwners(doc.source);
+  }
+
   async beforeInsert(arrival: Arrival, entry: Entry): Promise<Receipt | undefined> {
     const { event, doc } = entry;
     const former =

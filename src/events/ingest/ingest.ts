@@ -50,37 +50,23 @@ export class Ingest {
    * A resource's events are queued in the order of the list, and of the calls.
    */
   async store(arrival: Arrival, newEvents: NewEvent[]): Promise<Receipt[]> {
-    const { source, origin, body, session } = arrival;
+    const { source, origin, session } = arrival;
     const now = this.deps.store.clock.now();
     const owned = Object.assign({}, arrival, this.#identityOf(arrival));
     const entries = newEvents.map((event, place) => ({ event, doc: toDocument(owned, event, place, now) }));
     this.#duplicates.expectRetry(arrival, entries);
 
-    const turn = this.#queueing.take(
-      arrival.spooled ? [SPOOL_LINE] : resourcesOf(entries.map(({ doc }) => doc)),
-    );
-    let batch: BodyRef | undefined;
-    let storing: (Receipt | Promise<Receipt>)[];
-    try {
-      if (body && newEvents[0]?.json) batch = await saveBody(this.deps.store, 'bodies', body);
-      const known = await Promise.all(entries.map((entry) => this.#prepare(arrival, entry, batch)));
-      const clashing = await this.#duplicates.foreseeClashes(entries.filter((_, place) => !known[place]));
-      await turn.ready;
-      const lineOf = ({ doc }: Entry) => this.#lines.lineFor(owned, doc, entries.length);
-      storing = entries.map(
-        (entry, place) => known[place] ?? this.#queue(arrival, entry, lineOf(entry), clashing.has(entry)),
-      );
-    } finally {
-      turn.end();
-    }
-    const receipts = await Promise.all(storing.map(async (receipt) => receipt));
+    const only = entries.length === 1 ? entries[0] : undefined;
+    const receipts =
+      only && this.#queueing.areOver && !this.#needsPreparing(arrival, only)
+        ? [await this.#queue(arrival, only, this.#lines.lineFor(owned, only.doc, 1), false)]
+        : await this.#prepareAndQueue(owned, entries);
 
     const stored = receipts.filter(({ result }) => result === 'stored').length;
     if (stored < receipts.length)
       this.deps.metrics.duplicates.inc({ source, origin }, receipts.length - stored);
     if (stored > 0) this.deps.metrics.stored.inc({ source, origin }, stored);
     if (stored > 0 && !session) this.deps.onStored(source);
-    if (stored === 0 && batch) await deleteBodies(this.deps.store, 'bodies', [batch.id]);
     return receipts;
   }
 
@@ -126,14 +112,53 @@ export class Ingest {
     return identityOf(configured ?? { name: source }, tenant);
   }
 
+  async #prepareAndQueue(arrival: Arrival & Identity, entries: Entry[]): Promise<Receipt[]> {
+    const { store } = this.deps;
+    const turn = this.#queueing.take(
+      arrival.spooled ? [SPOOL_LINE] : resourcesOf(entries.map(({ doc }) => doc)),
+    );
+    let batch: BodyRef | undefined;
+    let storing: (Receipt | Promise<Receipt>)[];
+    try {
+      if (arrival.body && entries[0]?.event.json) batch = await saveBody(store, 'bodies', arrival.body);
+      const known = await Promise.all(entries.map((entry) => this.#prepare(arrival, entry, batch)));
+      const clashing = await this.#duplicates.foreseeClashes(entries.filter((_, place) => !known[place]));
+      await turn.ready;
+      const lineOf = ({ doc }: Entry) => this.#lines.lineFor(arrival, doc, entries.length);
+      storing = entries.map(
+        (entry, place) => known[place] ?? this.#queue(arrival, entry, lineOf(entry), clashing.has(entry)),
+      );
+    } finally {
+      turn.end();
+    }
+    const receipts = await Promise.all(storing.map(async (receipt) => receipt));
+    if (batch && !receipts.some(({ result }) => result === 'stored'))
+      await deleteBodies(store, 'bodies', [batch.id]);
+    return receipts;
+  }
+
+  /** Most webhooks do not, and go straight to the insert. */
+  #needsPreparing(arrival: Arrival, entry: Entry): boolean {
+    const { json, size } = entry.doc;
+    return (
+      json ||
+      size > LARGEST_INLINE_BODY ||
+      this.#goesByAccount(arrival, entry) ||
+      this.#duplicates.needsLookUp(entry)
+    );
+  }
+
+  #goesByAccount({ copied }: Arrival, { doc }: Entry): boolean {
+    const source = this.deps.sources.get(doc.source);
+    return Boolean(source?.provider && source.tenants === 'account' && !doc.idOwner && !copied);
+  }
+
   /** All that takes time before the insert. Gives a receipt if there is nothing to insert. */
   async #prepare(arrival: Arrival, entry: Entry, batch: BodyRef | undefined): Promise<Receipt | undefined> {
     const known = await this.#duplicates.beforeInsert(arrival, entry);
     if (known) return known;
     const { doc } = entry;
-    const source = this.deps.sources.get(doc.source);
-    const goesByAccount = source?.provider && source.tenants === 'account' && !doc.idOwner && !arrival.copied;
-    if (goesByAccount && doc.account !== undefined)
+    if (this.#goesByAccount(arrival, entry) && doc.account !== undefined)
       doc.tenant = await this.deps.tenants.tenantOfAccount(doc.source, doc.account);
     if (entry.event.erased) return undefined;
     const apart =

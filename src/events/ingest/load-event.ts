@@ -8,20 +8,16 @@ import type { EventDoc } from '../events.js';
 import { idempotencyKeyOf } from '../idempotency-key.js';
 import type { Store } from '../../db/store.js';
 import { headerMap } from '../../requests/headers.js';
-import { encodingOf } from '../../requests/inflate.js';
+import { wasZipped } from '../../requests/inflate.js';
 import { parsePayload } from './inspect.js';
 import { queryFields } from '../../requests/query.js';
 
 /** The bytes that an event's payload is read from. Throws `PermanentError` if they are gone. */
-export async function loadOwnBytes(
-  store: Store,
-  doc: EventDoc,
-  headers = headerMap(doc.headers),
-): Promise<Buffer> {
+export async function loadOwnBytes(store: Store, doc: EventDoc): Promise<Buffer> {
   if (!doc.body) throw new PermanentError("the event's body was erased");
   const bytes = await loadBody(store, 'bodies', doc.body);
   // It was inflated under the cap when it arrived.
-  return !doc.json && encodingOf(headers) === 'gzip' ? gunzipSync(bytes) : bytes;
+  return !doc.json && wasZipped(doc.headers) ? gunzipSync(bytes) : bytes;
 }
 
 /** A stored event as handlers see it. Throws `PermanentError` if it cannot be read. */
@@ -32,7 +28,7 @@ export async function loadEvent(
 ): Promise<WebhookEvent> {
   const { source, tenant, externalId, type, account, resource, occurredAt, receivedAt, origin } = doc;
   const headers = headerMap(doc.headers);
-  const rawBody = await loadOwnBytes(store, doc, headers);
+  const rawBody = await loadOwnBytes(store, doc);
   let payload: unknown;
   try {
     const request = {

@@ -4,8 +4,7 @@ import { HEAP_FOR_PAYLOADS } from '../../plugin/json.js';
 import type { Provider } from '../../plugin/provider.js';
 import type { EventDoc } from '../events.js';
 import type { Store } from '../../db/store.js';
-import { headerMap } from '../../requests/headers.js';
-import { encodingOf } from '../../requests/inflate.js';
+import { wasZipped } from '../../requests/inflate.js';
 import { loadEvent, loadOwnBytes } from './load-event.js';
 
 const SMALL_BYTES = 64 * 1024;
@@ -28,7 +27,7 @@ export async function withEvent<Result>(
   doc: EventDoc,
   use: (event: WebhookEvent) => Promise<Result>,
 ): Promise<Result> {
-  const isSmall = doc.size <= SMALL_BYTES && encodingOf(headerMap(doc.headers)) !== 'gzip';
+  const isSmall = doc.size <= SMALL_BYTES && !wasZipped(doc.headers);
   const cost = isSmall ? 0 : await fewAtOnce(async () => heapCostOf(await loadOwnBytes(store, doc)));
   if (cost > 0) {
     await new Promise<void>((admit) => {

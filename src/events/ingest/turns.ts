@@ -8,6 +8,10 @@ export interface Turn {
 export class Turns {
   readonly #last = new Map<string, Promise<unknown>>();
 
+  get areOver(): boolean {
+    return this.#last.size === 0;
+  }
+
   take(keys: string[]): Turn {
     const ready = Promise.all(new Set(keys.flatMap((key) => this.#last.get(key) ?? [])));
     let end!: () => void;
