@@ -1,11 +1,13 @@
 import { pino, type DestinationStream, type LevelWithSilent, type Logger } from 'pino';
-import { prettyFactory } from 'pino-pretty';
+import { lazy } from '../plugin/lazy.js';
 import { describeError, describeErrors } from './describe-error.js';
 import { writeLine } from './output.js';
 import { censorJson } from './scrub.js';
 import { traceFields } from './traces.js';
 
 export type { Logger };
+
+const pretty = lazy<typeof import('pino-pretty')>('pino-pretty');
 
 interface LoggerOptions {
   level?: LevelWithSilent;
@@ -40,7 +42,11 @@ export function logUnhandledRejections(log: Logger): void {
 }
 
 function readableOutput(destination: DestinationStream): DestinationStream {
-  const format = prettyFactory({ singleLine: true, ignore: 'pid,hostname', translateTime: 'SYS:HH:MM:ss' });
+  const format = pretty().prettyFactory({
+    singleLine: true,
+    ignore: 'pid,hostname',
+    translateTime: 'SYS:HH:MM:ss',
+  });
   return { write: (line) => destination.write(format(line)) };
 }
 

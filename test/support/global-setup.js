@@ -1,9 +1,17 @@
 import { MongoClient } from 'mongodb';
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { installSdks } from '../sdks/install.js';
+
+/** A folder of ES modules that has this package, where Node loads a config without compiling it first. */
+function installIn(folder) {
+  mkdirSync(join(folder, 'node_modules'), { recursive: true });
+  writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
+  symlinkSync(process.cwd(), join(folder, 'node_modules/hookkeep'));
+  return folder;
+}
 
 /** Builds the package, which the tests that run real processes need, and starts one mongod for all tests. */
 export default async function setup({ provide }) {
@@ -21,6 +29,7 @@ export default async function setup({ provide }) {
   delete process.env.NODE_EXTRA_CA_CERTS;
   provide('mongoUri', database.uri);
   provide('scratch', scratch);
+  provide('installed', installIn(join(scratch, 'installed')));
 
   return async () => {
     await database.stop();

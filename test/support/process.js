@@ -6,9 +6,12 @@ import { clientsFor } from './clients.js';
 import { emptyDatabase } from './databases.js';
 import { CLI, GATEWAY_ENV, spawnGateway } from './spawn.js';
 
+/** These processes end before optimized code would repay the time to compile it. */
+const SHORT_LIVED = ['--no-opt'];
+
 /** A scratch folder that holds `config`, the text of a hookkeep.config.js. */
 export function makeProject(config) {
-  const folder = mkdtempSync(join(inject('scratch'), 'project-'));
+  const folder = mkdtempSync(join(inject(config === undefined ? 'scratch' : 'installed'), 'project-'));
   if (config !== undefined) writeFileSync(join(folder, 'hookkeep.config.js'), config);
   return folder;
 }
@@ -18,6 +21,7 @@ export async function startProcess(folder, { uri = emptyDatabase(), role = 'all'
   const gateway = spawnGateway({
     cwd: folder,
     args: ['--role', role, ...args],
+    nodeArgs: SHORT_LIVED,
     env: { MONGODB_URI: uri, ...env },
   });
   onTestFinished(() => gateway.kill());
@@ -29,8 +33,11 @@ export function runCli(args, { cwd, env, input = '' } = {}) {
   const { HOOKKEEP_ADMIN_TOKEN } = GATEWAY_ENV;
   const options = { cwd, env: { ...process.env, HOOKKEEP_ADMIN_TOKEN, ...env }, maxBuffer: 2 ** 26 };
   return new Promise((resolve) => {
-    const child = execFile(process.execPath, [CLI, ...args], options, (error, stdout, stderr) =>
-      resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
+    const child = execFile(
+      process.execPath,
+      [...SHORT_LIVED, CLI, ...args],
+      options,
+      (error, stdout, stderr) => resolve({ code: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
     );
     child.stdin.on('error', () => {}).end(input);
   });
