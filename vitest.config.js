@@ -13,7 +13,7 @@ export default defineConfig({
     isolate: false,
     // Node loads what is built by itself, once for each worker.
     server: { deps: { external: [/\/dist\/(bundle|src|providers)\//] } },
-    setupFiles: ['test/support/fresh-modules.js'],
+    setupFiles: ['test/support/each-file.js'],
     unstubEnvs: true,
     restoreMocks: true,
   },

@@ -41,7 +41,7 @@ export class SharedWrites<Item, Result> {
       this.#waiting.push({ item, bytes, since: performance.now(), resolve, reject });
       if (this.#writers >= this.writesAtOnce || !this.#isDue(this.#writers)) return;
       // A full batch leaves at once, so that the database works on it while this thread reads the next.
-      if (this.#writers++ > 0) void this.#drain();
+      if (this.#writers++ > 0) queueMicrotask(() => void this.#drain());
       else setImmediate(() => void this.#drain());
     });
   }

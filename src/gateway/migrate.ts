@@ -1,4 +1,5 @@
 import type { Collection, IndexDescription } from 'mongodb';
+import pLimit from 'p-limit';
 import { INDEXES } from './indexes.js';
 import { unlessAbsent } from '../db/absent.js';
 import { indexesOnShards } from '../db/shards/keys.js';
@@ -18,6 +19,8 @@ const MIGRATIONS: ((store: Store) => Promise<void>)[] = [
 
 export const FORMAT_VERSION = MIGRATIONS.length;
 
+/** Each takes a connection, and the server builds no more than three at once. */
+const BUILDS_AT_ONCE = 3;
 const FIRST_NOTICE_MS = 5000;
 const NOTICE_EVERY_MS = 30_000;
 
@@ -78,7 +81,7 @@ async function dropReplacedIndexes(store: Store): Promise<void> {
 }
 
 export async function createIndexes(store: Store, log: Logger, wanted: typeof INDEXES): Promise<void> {
-  const building = new Set(Object.keys(wanted));
+  const building = new Set<string>();
   const startedAt = performance.now();
   let timer = setTimeout(sayWhy, FIRST_NOTICE_MS);
   function sayWhy() {
@@ -89,11 +92,18 @@ export async function createIndexes(store: Store, log: Logger, wanted: typeof IN
     );
     timer = setTimeout(sayWhy, NOTICE_EVERY_MS);
   }
-  const builds = Object.entries(wanted).map(async ([name, indexes]) => {
+  const limit = pLimit(BUILDS_AT_ONCE);
+  async function buildNoting(name: string, indexes: IndexDescription[]): Promise<void> {
+    building.add(name);
     await build(store.collection(name), indexes);
     building.delete(name);
-  });
-  await Promise.all(builds).finally(() => clearTimeout(timer));
+  }
+  try {
+    await Promise.all(Object.entries(wanted).map((each) => limit(buildNoting, ...each)));
+  } finally {
+    limit.clearQueue();
+    clearTimeout(timer);
+  }
 }
 
 /** A build can outlast the socket. It goes on in the server, and asking again waits for the same one. */

@@ -1,11 +1,16 @@
 import { hideNamed, isCredentialField, mayNameCredential } from './credential-names.js';
 import { HIDDEN, LONG_SECRET, SecretSet } from './secret-set.js';
 
-const concealed = new SecretSet();
+let concealed = new SecretSet();
 
 /** Keeps `secret` out of this process's logs, replies and alerts, and of the errors that it stores. */
 export function conceal(secret: string | undefined): void {
   concealed.add(secret);
+}
+
+/** For tests that share a process, where one's secret could be another's plain text. */
+export function forgetSecrets(): void {
+  concealed = new SecretSet();
 }
 
 /** Hides only what cannot be there by chance, so it suits a sender's text that may yet be verified or handled. */

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { afterAll, expect, onTestFinished, test as anyTest } from 'vitest';
+import { expect, onTestFinished, test as anyTest } from 'vitest';
 import { hmac } from '../../providers/index.js';
 import { PermanentError } from '../../src/index.js';
 import { ADMIN_TOKEN, SECRET, startGateway } from '../support/gateway.js';
@@ -15,8 +15,8 @@ export const test = anyTest.skipIf(isSkipped);
 /** Browsers treat 127.0.0.1 as secure. Under this name, the same server is plain HTTP to them. */
 export const PLAIN_HOST = 'gateway.test';
 
+/** One for all of this process's test files. Playwright ends it with the process. */
 let browser;
-afterAll(async () => (await browser)?.close());
 
 /** A tab of a fresh profile. An uncaught error, a dialog or a breach of the security policy fails the test. */
 export async function newPage(options) {

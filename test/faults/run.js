@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startReplicaSet } from '../support/replica-set.js';
+import { SHORT_LIVED } from '../support/spawn.js';
 import { until } from '../support/until.js';
 import { audit } from './audit.js';
 import { Fleet } from './fleet.js';
@@ -62,7 +63,10 @@ async function buildWorld(name, { members, startDatabase, proxied, preload }) {
     LEASE_MS,
     REJECT_BYTES,
   };
-  const nodeArgs = preload ? ['--import', new URL(preload, import.meta.url).href] : [];
+  const nodeArgs = [
+    ...(short ? SHORT_LIVED : []),
+    ...(preload ? ['--import', new URL(preload, import.meta.url).href] : []),
+  ];
   const fleet = new Fleet({ cwd: folder, env, nodeArgs });
   const db = new MongoClient(replicaSet.uri(name)).db();
   const sender = new Sender(fleet, random);

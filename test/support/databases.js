@@ -2,16 +2,19 @@ import { MongoClient } from 'mongodb';
 import { randomUUID } from 'node:crypto';
 import { inject, onTestFinished } from 'vitest';
 
-/** The URIs that this worker's earlier tests gave back. It outlives the modules, which load again for each file. */
-const idle = (globalThis.idleTestDatabases ??= []);
+/** The URIs that this worker's earlier tests gave back. */
+const idle = [];
+
+/** Clears up after all of this worker's tests, since a connection costs more than its commands. */
+let janitor;
+const toClear = (uri) => (janitor ??= new MongoClient(inject('mongoUri'))).db(new URL(uri).pathname.slice(1));
 
 const unusedUri = () => inject('mongoUri').replace('/?', `/t${randomUUID().slice(0, 13)}?`);
 
 /** The URI of a database that does not exist yet. It is dropped afterwards, or mongod would run out of files. */
 export function freshDatabase() {
   const uri = unusedUri();
-  const db = openDatabase(uri);
-  onTestFinished(() => db.dropDatabase());
+  onTestFinished(() => toClear(uri).dropDatabase());
   return uri;
 }
 
@@ -21,18 +24,29 @@ export function freshDatabase() {
  */
 export function emptyDatabase() {
   const uri = idle.pop() ?? unusedUri();
-  const db = openDatabase(uri);
+  const db = toClear(uri);
   onTestFinished(async ({ task }) => {
     // A test that timed out may still be writing.
     if (task.result.state === 'fail') return db.dropDatabase();
+    const kept = [];
     for (const { name, options } of await db.listCollections().toArray()) {
-      const isAsBuilt = name.startsWith('hookkeep_') && Object.keys(options).length === 0;
-      if (isAsBuilt) await db.collection(name).deleteMany({}, { writeConcern: { w: 1 } });
+      if (name.startsWith('hookkeep_') && Object.keys(options).length === 0) kept.push(name);
       else await db.dropCollection(name);
     }
+    for (const name of await withDocuments(db, kept))
+      await db.collection(name).deleteMany({}, { writeConcern: { w: 1 } });
     idle.push(uri);
   });
   return uri;
+}
+
+function withDocuments(db, names) {
+  const nameIfAny = (coll) => ({ $unionWith: { coll, pipeline: [{ $limit: 1 }, { $project: { coll } }] } });
+  return db
+    .collection('none')
+    .aggregate(names.map(nameIfAny))
+    .map(({ coll }) => coll)
+    .toArray();
 }
 
 /** A connection that is closed when the test ends. */

@@ -4,10 +4,7 @@ import { join } from 'node:path';
 import { inject, onTestFinished } from 'vitest';
 import { clientsFor } from './clients.js';
 import { emptyDatabase } from './databases.js';
-import { CLI, GATEWAY_ENV, spawnGateway } from './spawn.js';
-
-/** These processes end before optimized code would repay the time to compile it. */
-const SHORT_LIVED = ['--no-opt'];
+import { CLI, GATEWAY_ENV, SHORT_LIVED, spawnGateway } from './spawn.js';
 
 /** A scratch folder that holds `config`, the text of a hookkeep.config.js. */
 export function makeProject(config) {

@@ -16,6 +16,9 @@ export const GATEWAY_ENV = {
   HOOKKEEP_ENCRYPTION_KEY: Buffer.alloc(32, 7).toString('base64'),
 };
 
+/** Node's arguments for a process that ends before optimized code would repay the time to compile it. */
+export const SHORT_LIVED = ['--no-opt'];
+
 export function endWithThisProcess(child) {
   const kill = () => child.kill('SIGKILL');
   process.on('exit', kill);

@@ -58,7 +58,7 @@ test.runIf(process.platform === 'linux')(
 
     limit('unlimited');
     await gateway.log(3, 7);
-    expect(whole(7)).toHaveLength(3);
+    await expect.poll(() => whole(7)).toHaveLength(3);
     expect(await gateway.stop()).toEqual([0, null]);
   },
 );

@@ -12,7 +12,11 @@ const sources = {
 async function startTwo() {
   const uri = emptyDatabase();
   const one = await startGateway({ sources }, { uri, role: 'intake' });
-  const other = await startGateway({ sources }, { uri: `${uri}&monitorCommands=true`, role: 'intake' });
+  // A spool reads connections on a timer, for its own copy.
+  const other = await startGateway(
+    { sources, spool: false },
+    { uri: `${uri}&monitorCommands=true`, role: 'intake' },
+  );
   const reads = [];
   other.runtime.store.client.on('commandStarted', ({ command }) => {
     if (command.find === 'hookkeep_connections') reads.push(command);

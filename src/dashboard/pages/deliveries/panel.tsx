@@ -1,5 +1,5 @@
 import { post } from '../../lib/api.js';
-import { canDismiss } from '../../lib/queues.js';
+import { canDismiss, canReplay } from '../../lib/queues.js';
 import { LIVE_MS, useApi } from '../../lib/resource.js';
 import { href } from '../../lib/route.js';
 import type { DeliveryDetail } from '../../lib/types.js';
@@ -19,7 +19,7 @@ export function DeliveryPanel({ id }: { id: string }) {
         {(delivery) => (
           <>
             <PanelHeader title={delivery.type} badge={<WorkBadge work={delivery} />}>
-              {!delivery.held && (
+              {!delivery.held && canReplay(delivery) && (
                 <Action
                   icon="replay"
                   primary={delivery.state === 'failed'}

@@ -39,7 +39,7 @@ function Delivery({ delivery }: { delivery: TenantDeliveryDetail }) {
   return (
     <>
       <PanelHeader title={type} badge={<WorkBadge work={delivery} />}>
-        {!held && (
+        {!held && state !== 'running' && (
           <Action
             icon="replay"
             primary={state === 'failed'}
