@@ -3,29 +3,37 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { until } from '../test/support/until.js';
 import { load } from './load.js';
+import { databaseCpuMs } from './rig.js';
 import { interleave, SCALE, scaled, show } from './rounds.js';
 
 const backlogOf =
-  (fullCount, settings, workers = 1, beside = async () => {}) =>
+  (fullCount, settings, { workers = 1, beside = async () => {}, fieldsOf } = {}) =>
   async (stand) => {
     const count = scaled(fullCount);
-    await stand.seed(count);
+    await stand.seed(count, fieldsOf);
     // Paused until every worker is up, so that start-up is not measured.
     const sources = stand.db.collection('hookkeep_sources');
     await sources.updateOne({ _id: 'code' }, { $set: { paused: true } });
     const gateways = await Promise.all(
       Array.from({ length: workers }, () => stand.gateway('worker', settings)),
     );
+    const cpuMs = async () => gateways.reduce((sum, one) => sum + one.cpuMs(), await databaseCpuMs());
+    const cpuBefore = await cpuMs();
     await sources.updateOne({ _id: 'code' }, { $set: { paused: false } });
     const drained = stand.secondsToDrain([stand.events, stand.db.collection('hookkeep_deliveries')]);
     const [endedAt] = await Promise.all([drained.then(() => Date.now()), beside(gateways)]);
+    const cpuMicroseconds = (1000 * ((await cpuMs()) - cpuBefore)) / count;
 
     const started = { _id: null, at: { $min: { $first: '$attempts.startedAt' } }, count: { $sum: 1 } };
     const first = await stand.events
       .aggregate([{ $match: { state: 'processed' } }, { $group: started }])
       .next();
     assert.equal(first.count, count);
-    return { rate: (count * 1000) / (endedAt - first.at), megabytes: gateways[0].peakMegabytes() };
+    return {
+      rate: (count * 1000) / (endedAt - first.at),
+      megabytes: gateways[0].peakMegabytes(),
+      cpuMicroseconds,
+    };
   };
 
 /** On a backlog of two seconds' intake. A short one favours it, since Agenda's search for a job slows with length. */
@@ -58,11 +66,26 @@ export async function handling() {
   ];
 }
 
+export async function oneResource() {
+  const { distinct, one } = await interleave({
+    distinct: backlogOf(20_000),
+    one: backlogOf(20_000, {}, { fieldsOf: () => ({ resource: 'issue/1' }) }),
+  });
+  const cpu = [one, distinct].map(({ cpuMicroseconds }) => `${show(cpuMicroseconds)} µs`).join(' against ');
+  return [
+    ['Handling a backlog of 20,000 on one resource', `${show(one.rate)} a second`],
+    [
+      'Its CPU for each event, against distinct resources',
+      `${cpu}: ${show(one.cpuMicroseconds / distinct.cpuMicroseconds)}×`,
+    ],
+  ];
+}
+
 export async function workers() {
   const settings = { concurrency: 8, waitMs: 20 };
   const { one, three } = await interleave({
     one: backlogOf(2000, settings),
-    three: backlogOf(6000, settings, 3),
+    three: backlogOf(6000, settings, { workers: 3 }),
   });
   const gain = three.rate / one.rate;
   const result = `${show(one.rate)}, then ${show(three.rate)} a second: ${show(gain)}×`;
@@ -125,7 +148,7 @@ const pulledBy = (consumers, max) => (stand) => {
     }
   }
   const beside = ([gateway]) => Promise.all(Array.from({ length: consumers }, () => consume(gateway)));
-  return backlogOf(20_000, { pullToken }, 1, beside)(stand);
+  return backlogOf(20_000, { pullToken }, { beside })(stand);
 };
 
 export async function pull() {

@@ -19,6 +19,14 @@ const replicaSet = await startReplicaSet(scratch, 1, ['--wiredTigerCacheSizeGB',
 const durable = { writeConcern: { w: 'majority', journal: true }, promoteBuffers: true };
 const client = new MongoClient(replicaSet.uri('admin'), durable);
 
+/** The user and system time of all of a process's threads, which Linux counts in hundredths of a second. */
+function cpuMsOf(pid) {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11);
+  return 10 * (Number(user) + Number(system));
+}
+
+export const databaseCpuMs = async () => cpuMsOf((await client.db('admin').command({ serverStatus: 1 })).pid);
+
 export async function closeRig() {
   await client.close();
   await replicaSet.stop();
@@ -60,7 +68,8 @@ class Stand {
     this.#stops.push(stop);
     const status = () => readFileSync(`/proc/${gateway.child.pid}/status`, 'utf8');
     const peakMegabytes = () => /VmHWM:\s*(\d+)/.exec(status())[1] / 1024;
-    return { ...gateway, ...(await gateway.listening), stop, peakMegabytes };
+    const cpuMs = () => cpuMsOf(gateway.child.pid);
+    return { ...gateway, ...(await gateway.listening), stop, peakMegabytes, cpuMs };
   }
 
   rival(name, role) {

@@ -4,7 +4,7 @@ import { bulk } from './bulk.js';
 import { crowding } from './crowding.js';
 import { encryption } from './encryption.js';
 import { endpoints } from './endpoints.js';
-import { forwarding, handling, pull, steps, workers } from './handling.js';
+import { forwarding, handling, oneResource, pull, steps, workers } from './handling.js';
 import { endToEnd, intake } from './intake.js';
 import { idle, latency } from './latency.js';
 import { migration } from './migration.js';
@@ -20,6 +20,7 @@ const BENCHMARKS = {
   intake,
   encryption,
   handling,
+  'one-resource': oneResource,
   steps,
   workers,
   latency,

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Lease } from '../../src/queue/worker/lease.js';
-import { claimStreak, findStreak } from '../../src/queue/worker/streak-claims.js';
+import { claimStreak, findStreak, passOnStreakKeys } from '../../src/queue/worker/streak-claims.js';
 import { reclaim } from '../../src/queue/worker/transitions.js';
 import { gate } from '../support/pay.js';
 import { done, queue, startLanes, times } from './chores.js';
@@ -102,6 +102,35 @@ test("a dead worker's streak gets its key back", async () => {
   expect(numbers).toEqual([0, 1, 2, 3, 4]);
   expect(await reclaim(store, queue, { lease: lease.id })).toBe(5);
   expect(await entries.countDocuments({ state: 'pending', key: 'k', streakKey: null })).toBe(5);
+});
+
+test("all of a streak's leases run out together", async () => {
+  const { entries } = await claimedStreak(numbered(100));
+  expect(await entries.distinct('claimedAt', { state: 'running' })).toHaveLength(1);
+});
+
+test('when the entry that holds the key is deleted, the last one left takes it over', async () => {
+  const { store, entries } = await claimedStreak(numbered(5));
+  const holders = () => entries.distinct('n', { state: 'running', key: 'k' });
+  await passOnStreakKeys(store, queue);
+  expect(await holders()).toEqual([4]);
+  await entries.deleteOne({ n: 4 });
+  await passOnStreakKeys(store, queue);
+  expect(await holders()).toEqual([3]);
+});
+
+test('an entry that is put off ends its streak', async () => {
+  const leases = [];
+  let putOff;
+  const run = async ({ streakKey, lease }) => {
+    leases.push(lease.toHexString());
+    if (putOff || !streakKey) return { kind: 'done' };
+    putOff = lease.toHexString();
+    return { kind: 'snooze', forMs: 60_000 };
+  };
+  const { countOf } = await startWith(run, numbered(30));
+  await countOf({ state: 'done' }).toBe(29);
+  expect(leases.filter((lease) => lease === putOff)).toHaveLength(1);
 });
 
 test.each([

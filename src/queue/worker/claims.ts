@@ -125,12 +125,13 @@ export class Claims<Doc extends QueueEntry> {
       const writes = batch.map(({ doc, lease, outcome }) => ({
         _id: doc._id,
         idOwner: doc.idOwner,
+        streakKey: doc.streakKey,
         lease: lease.id,
         outcome,
       }));
-      if (writes.length > 0)
-        await (trips?.record(writesOf(store, this.queue, this.lane, writes)) ??
-          record(store, this.queue, this.lane, writes));
+      if (trips && writes.length > 0 && !writes.some(({ streakKey }) => streakKey))
+        await trips.record(writesOf(store, this.queue, this.lane, writes));
+      else if (writes.length > 0) await record(store, this.queue, this.lane, writes);
       return this.#concluded.splice(0, batch.length);
     }, this.givesWay());
     for (const held of concluded) {

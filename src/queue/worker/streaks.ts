@@ -8,7 +8,8 @@ interface Streak<Doc> {
   waiting: Held<Doc>[];
   unrecorded: number;
   isCut: boolean;
-  stall: NodeJS.Timeout;
+  /** What has not started by then goes back, since an operator's actions pass over entries that are claimed. */
+  deadline: NodeJS.Timeout;
 }
 
 interface StreaksLane<Doc> {
@@ -35,22 +36,23 @@ export class Streaks<Doc extends QueueEntry> {
 
   begin(waiting: Held<Doc>[]): void {
     const key = waiting[0]!.doc.key!;
-    const stall = setTimeout(() => this.#advance(key, true), HAND_BACK_AFTER_MS).unref();
-    this.#byKey.set(key, { waiting, unrecorded: 0, isCut: false, stall });
+    const deadline = setTimeout(() => this.#advance(key, true), HAND_BACK_AFTER_MS).unref();
+    this.#byKey.set(key, { waiting, unrecorded: 0, isCut: false, deadline });
     this.#advance(key, false);
   }
 
   recorded({ key, streakKey }: Doc, { kind }: Outcome): void {
+    // One that was put off, as by a pause, can be back in its place at any moment and must not be overtaken.
+    const wasPutOff = kind === 'release' || kind === 'snooze';
     if (streakKey) {
       this.#byKey.get(streakKey)!.unrecorded--;
-      // One that keeps its place in the queue must not be overtaken.
-      this.#advance(streakKey, kind === 'release');
-    } else if (key && kind !== 'release') this.#freedKeys.add(key);
+      this.#advance(streakKey, wasPutOff);
+    } else if (key && !wasPutOff) this.#freedKeys.add(key);
   }
 
   #advance(key: string, cuts: boolean): void {
     const streak = this.#byKey.get(key)!;
-    const { waiting, stall } = streak;
+    const { waiting, deadline } = streak;
     streak.isCut ||= cuts;
     if (streak.isCut) {
       streak.unrecorded += waiting.length - 1;
@@ -60,9 +62,8 @@ export class Streaks<Doc extends QueueEntry> {
 
     const next = waiting.shift()!;
     streak.unrecorded++;
-    if (waiting.length > 0) stall.refresh();
-    else {
-      clearTimeout(stall);
+    if (waiting.length === 0) {
+      clearTimeout(deadline);
       this.#byKey.delete(key);
     }
     if (streak.isCut) this.lane.handBack(next);

@@ -23,6 +23,7 @@ export interface Concluded {
   _id: ObjectId;
   /** The entry's. On a cluster, an event's outcome matches nothing without it. */
   idOwner?: string | undefined;
+  streakKey?: string | undefined;
   lease: ObjectId;
   outcome: Outcome;
 }
@@ -48,7 +49,8 @@ export async function claim<Doc extends QueueEntry>(
   const entries = queue.entries(store);
   const inLane = { [queue.lane]: lane };
   const due = { ...inLane, state: 'pending', dueAt: { $lte: store.clock.now() } };
-  const update = stampOf(store, lease);
+  // The entry's shard has another clock than the one that leases are judged by.
+  const update = store.isCluster ? stampAt(store.clock.now(), lease) : lease.stamp({ state: 'running' });
   const groups = byHome(store, queue.name, candidates, inLane);
   const claimOf = (_id: unknown, home: Document) => ({
     filter: { _id, ...due, ...home } as Document,
@@ -73,10 +75,8 @@ export async function claim<Doc extends QueueEntry>(
   return [...docs.filter((doc) => !overtaken.has(doc)), ...instead].sort(inOrder);
 }
 
-export function stampOf(store: Store, lease: Lease): Document {
-  const stamp = lease.stamp({ state: 'running' });
-  // The entry's shard has another clock than the one that leases are judged by.
-  return store.isCluster ? { $set: { ...stamp.$set, claimedAt: store.clock.now() } } : stamp;
+export function stampAt(claimedAt: Date, lease: Lease): Document {
+  return { $set: lease.stamp({ state: 'running', claimedAt }).$set };
 }
 
 /** What a claim got, oldest first. `overtaken` gives, for an entry that holds a key, a pending one that is earlier. */
@@ -128,7 +128,10 @@ const inOrder = (a: Placed, b: Placed) =>
 /** If a crash undoes an outcome, the entry only runs again; the next claim makes it durable. */
 export const UNJOURNALED = { ordered: false, writeConcern: { w: 1, journal: false } };
 
-/** Gives how many were recorded. An outcome under a lease that was reclaimed matches nothing, and so is discarded. */
+/**
+ * Gives how many were recorded. An outcome under a lease that was reclaimed matches nothing, and so is discarded.
+ * One in a streak is durable, since no claim follows it: undone, its entry would run again after later ones.
+ */
 export async function record(
   store: Store,
   queue: Queue,
@@ -136,7 +139,8 @@ export async function record(
   concluded: Concluded[],
 ): Promise<number> {
   const writes = writesOf(store, queue, lane, concluded);
-  return (await queue.entries(store).bulkWrite(writes, UNJOURNALED)).matchedCount;
+  const options = concluded.some(({ streakKey }) => streakKey) ? { ordered: false } : UNJOURNALED;
+  return (await queue.entries(store).bulkWrite(writes, options)).matchedCount;
 }
 
 /** Hands back those of `entries` that are running under `lease`. */

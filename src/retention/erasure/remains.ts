@@ -2,8 +2,9 @@ import type { ObjectId } from 'mongodb';
 import { deleteBodies } from '../../db/bodies.js';
 import { firstIdAt, idAt } from '../../db/ids.js';
 import type { Store } from '../../db/store.js';
-import { deliveries } from '../../deliveries/deliveries.js';
+import { deliveries, deliveryQueue } from '../../deliveries/deliveries.js';
 import { events, type EventDoc } from '../../events/events.js';
+import { passOnStreakKeys } from '../../queue/worker/streak-claims.js';
 
 /** A younger note may belong to an erasure that is still at work. */
 const ABANDONED_AFTER_MS = 60_000;
@@ -18,6 +19,7 @@ export async function deleteRemains(
   const { deletedCount } = await deliveries(store).deleteMany({
     eventId: { $in: erased.map(({ _id }) => _id) },
   });
+  if (deletedCount > 0) await passOnStreakKeys(store, deliveryQueue);
   const bodyIds = erased.flatMap(({ bodyIds = [] }) => bodyIds);
   if (bodyIds.length > 0) await deleteBatches(store, bodyIds);
   return deletedCount;
