@@ -10,6 +10,7 @@ const backlogOf =
   (fullCount, settings, { workers = 1, beside = async () => {}, fieldsOf } = {}) =>
   async (stand) => {
     const count = scaled(fullCount);
+    stand.stored = await stand.template(settings);
     await stand.seed(count, fieldsOf);
     // Paused until every worker is up, so that start-up is not measured.
     const sources = stand.db.collection('hookkeep_sources');

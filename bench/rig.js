@@ -90,8 +90,8 @@ class Stand {
   }
 
   /** An event as real intake stores it, to be copied by `seed`. */
-  async template() {
-    const intake = await this.gateway('intake');
+  async template(settings) {
+    const intake = await this.gateway('intake', settings);
     const { body, headers } = delivery(1);
     await fetch(`${intake.url}/hooks/code`, {
       method: 'POST',

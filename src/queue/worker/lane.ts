@@ -129,7 +129,8 @@ export class Lane<Doc extends QueueEntry> {
   }
 
   async #worthAStreak(found: Candidate[], freed: ReadonlySet<string>): Promise<Candidate[]> {
-    const again = this.#slots.streakLength > 1 ? found.filter(({ key }) => key && freed.has(key)) : [];
+    const hasBacklog = ({ key }: Candidate) => key && freed.has(key) && this.#turns.mayWaitFor(key);
+    const again = this.#slots.streakLength > 1 ? found.filter(hasBacklog) : [];
     return again.length > 0 && (await this.services.allowsStreaks?.()) ? again : [];
   }
 
@@ -176,7 +177,9 @@ export class Lane<Doc extends QueueEntry> {
   async #record(): Promise<void> {
     if (this.#slots.haveWorkWaiting) await sleep(GATHER_MS);
     for (const { doc, outcome } of await this.#claims.record()) {
-      if (!doc.streakKey && (doc.key || !isFinal(outcome))) this.#mayHaveWork = true;
+      // A search that is under way may still find the key busy.
+      const isAwaited = doc.key && (this.#claiming.isRunning || this.#turns.mayWaitFor(doc.key));
+      if (!doc.streakKey && (isAwaited || !isFinal(outcome))) this.#mayHaveWork = true;
       if (this.#turns.areTaken) this.#mayHaveWork = this.#mayHaveShutOut = true;
       if (outcome.kind === 'release') this.#turns.handedBack(doc);
       else this.#turns.finished(doc);

@@ -38,6 +38,11 @@ export class Scanner {
     if (!this.#earliestNoticed || dueAt < this.#earliestNoticed) this.#earliestNoticed = dueAt;
   }
 
+  /** If not, every due entry of the key that the last look reached was given out. */
+  hasWaiting(key: string): boolean {
+    return this.#waiting.has(key);
+  }
+
   /** Up to `count` entries that can start, oldest first. */
   async next(count: number, heldKeys: ReadonlySet<string>): Promise<Found> {
     const now = this.clock.now();

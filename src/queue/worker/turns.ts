@@ -72,6 +72,11 @@ export class Turns {
     return this.#areTaken;
   }
 
+  /** Whether freeing the key can let another entry start. */
+  mayWaitFor(key: string): boolean {
+    return this.#areTaken || this.#oldestFirst.hasWaiting(key);
+  }
+
   /** The lane's first pending entry, whoever's it is. */
   noticed(first: Pick<Candidate, 'dueAt' | 'key'>): void {
     this.#oldestFirst.noticed(first);
