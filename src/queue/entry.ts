@@ -31,6 +31,8 @@ export interface QueueEntry {
   key?: string | undefined;
   /** Stands for `key` in the database, while the entry is running in a streak whose last entry holds the key. */
   streakKey?: string;
+  /** It holds a streak's key, and must not be deleted: the others would run beside later entries. */
+  endsStreak?: true;
   /** The bytes that a worker holds while it has the entry. */
   size: number;
   dueAt?: Date | undefined;

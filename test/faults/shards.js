@@ -109,19 +109,8 @@ async function operate({ db }, gateway, cursor) {
       .countDocuments({ resource: 'shop-aside', body: { $exists: true } }),
     0,
   );
-  await until(
-    'the feed has given an event of each tenant, once',
-    async () => {
-      const lines = await readFeed(gateway, `type=aside&cursor=${cursor}`);
-      return (
-        lines
-          .flatMap(({ event }) => event?.tenant ?? [])
-          .sort()
-          .join() === TENANTS.join()
-      );
-    },
-    { everyMs: 500 },
-  );
+  const lines = await readFeed(gateway, `type=aside&cursor=${cursor}`);
+  assert.deepEqual(lines.flatMap(({ event }) => event?.tenant ?? []).sort(), TENANTS);
 }
 
 async function readFeed(gateway, query) {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Lease } from '../../src/queue/worker/lease.js';
-import { claimStreak, findStreak, passOnStreakKeys } from '../../src/queue/worker/streak-claims.js';
+import { claimStreak, findStreak } from '../../src/queue/worker/streak-claims.js';
 import { reclaim } from '../../src/queue/worker/transitions.js';
 import { gate } from '../support/pay.js';
 import { done, queue, startLanes, times } from './chores.js';
@@ -100,23 +100,16 @@ test('whatever is handed back, three workers keep the order of each key and neve
 test("a dead worker's streak gets its key back", async () => {
   const { store, entries, numbers, lease } = await claimedStreak(numbered(5));
   expect(numbers).toEqual([0, 1, 2, 3, 4]);
+  expect(await entries.distinct('n', { endsStreak: true })).toEqual([4]);
   expect(await reclaim(store, queue, { lease: lease.id })).toBe(5);
-  expect(await entries.countDocuments({ state: 'pending', key: 'k', streakKey: null })).toBe(5);
+  expect(
+    await entries.countDocuments({ state: 'pending', key: 'k', streakKey: null, endsStreak: null }),
+  ).toBe(5);
 });
 
 test("all of a streak's leases run out together", async () => {
   const { entries } = await claimedStreak(numbered(100));
   expect(await entries.distinct('claimedAt', { state: 'running' })).toHaveLength(1);
-});
-
-test('when the entry that holds the key is deleted, the last one left takes it over', async () => {
-  const { store, entries } = await claimedStreak(numbered(5));
-  const holders = () => entries.distinct('n', { state: 'running', key: 'k' });
-  await passOnStreakKeys(store, queue);
-  expect(await holders()).toEqual([4]);
-  await entries.deleteOne({ n: 4 });
-  await passOnStreakKeys(store, queue);
-  expect(await holders()).toEqual([3]);
 });
 
 test('an entry that is put off ends its streak', async () => {

@@ -1,5 +1,9 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { deliveryQueue, newDelivery } from '../../src/deliveries/deliveries.js';
+import { Lease } from '../../src/queue/worker/lease.js';
+import { claimStreak, findStreak } from '../../src/queue/worker/streak-claims.js';
+import { release as releaseEntries } from '../../src/queue/worker/transitions.js';
 import { erase as runErasure } from '../../src/retention/erasure/erase.js';
 import { READ_TOKEN, signedHeaders, startGateway } from '../support/gateway.js';
 import { cliFor } from '../support/cli.js';
@@ -142,6 +146,27 @@ test('an event that a handler holds is reported, and erased with its error once 
   release();
   expect((await erasing).body).toMatchObject({ erased: 1, running: 0 });
   expect(await collectionsWith(gateway, 'PRIVATE')).toEqual([]);
+});
+
+test("a delivery that holds its resource's turn for earlier ones is erased once it is handed back", async () => {
+  const gateway = await startGateway({ sources: { shop: source() } }, { role: 'intake' });
+  const { store } = gateway.runtime;
+  const deliveries = gateway.collection('deliveries');
+  for (const n of [1, 2, 3]) await gateway.send('shop', { resource: 'r1', n });
+  const made = (await gateway.events()).map((event) => newDelivery(event, 'crm', event.receivedAt));
+  await deliveries.insertMany(made, { ignoreUndefined: true });
+  const lease = new Lease(60_000, () => {});
+  const found = await findStreak(store, deliveryQueue, 'crm', made[0], 3);
+  const streak = await claimStreak(store, deliveryQueue, 'crm', found, lease);
+  lease.end();
+
+  const erasing = erase(gateway, { source: 'shop', ids: [streak[2].eventId] });
+  // Each try leaves a note, so the first is over.
+  await expect.poll(() => gateway.collection('erasing').countDocuments()).toBeGreaterThan(1);
+  expect(await deliveries.countDocuments({ state: 'running' })).toBe(3);
+  await releaseEntries(store, deliveryQueue, 'crm', streak, lease);
+  expect((await erasing).body).toMatchObject({ erased: 1, deliveries: 1, running: 0 });
+  expect(await deliveries.distinct('_id')).toEqual([streak[0]._id, streak[1]._id]);
 });
 
 test('erasure needs the admin token, a subject and a known source, which may have left the config', async () => {

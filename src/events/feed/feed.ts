@@ -53,7 +53,8 @@ export async function* readFeed(
   const { cursor = {}, since, until, follow } = request;
   const startedAt = store.clock.now();
   // The stream's place first, so that nothing can be stored between the two.
-  let place = until || cursor.live ? cursor : { ...cursor, live: await presentPlace(store) };
+  const present = until || (cursor.live && !store.isCluster) ? undefined : await presentPlace(store);
+  let place: Place = { ...cursor, live: cursor.live ?? present };
   const end = () => firstIdAt(until ?? store.clock.after(CLOCKS_AGREE_MS));
   if (since && firstIdAt(since).toHexString() < end().toHexString())
     place = withPast(place, firstIdAt(since), end());
@@ -67,7 +68,7 @@ export async function* readFeed(
     place = { live: place.live };
     if (until) return yield { place, at: until, current: true };
     try {
-      for await (const step of readLive(store, request, place, ended)) {
+      for await (const step of readLive(store, request, place, present?.token, ended)) {
         ({ place } = step);
         yield step;
         if (!follow && (step.current || step.at > startedAt)) break;
@@ -125,23 +126,27 @@ async function* readPast(store: Store, filter: FeedFilter, { past, live }: Place
   }
 }
 
+/** A `mongos` also answers with nothing while its shards are still searching, so it must reach `presentToken` first. */
 async function* readLive(
   store: Store,
   filter: FeedFilter,
   from: Place,
+  presentToken: string | undefined,
   ended: () => boolean,
 ): AsyncGenerator<Step> {
   const inserts = watchInserts(store, from.live!.token);
-  let [markedAt, wasCurrent] = [performance.now(), false];
+  let [markedAt, wasCurrent, at] = [performance.now(), false, from.live!.at];
   try {
     while (!ended()) {
       const { live, event: inserted } = await inserts.next();
-      const step = { place: { live }, at: new Date(live.at) };
+      const isCurrent = !inserted && (!store.isCluster || live.token >= presentToken!);
+      if (inserted || isCurrent) ({ at } = live);
+      const step = { place: { live: { token: live.token, at } }, at: new Date(at) };
       const event = inserted && matches(filter, inserted) && (await findEvent(store, inserted._id));
-      const isNews = !inserted && !wasCurrent;
+      const isNews = isCurrent && !wasCurrent;
       if (!event && !isNews && performance.now() - markedAt < MARK_EVERY_MS) continue;
-      yield event ? { ...step, event } : inserted ? step : { ...step, current: true };
-      [markedAt, wasCurrent] = [performance.now(), !inserted];
+      yield event ? { ...step, event } : isCurrent ? { ...step, current: true } : step;
+      [markedAt, wasCurrent] = [performance.now(), isCurrent];
     }
   } finally {
     await inserts.close();

@@ -15,7 +15,7 @@ import { COUNT_A_LOSS } from './blame.js';
 import { LEASE_FIELDS, type Lease } from './lease.js';
 import { sealRecord } from '../../db/sealed-records.js';
 
-const CLAIM_FIELDS = { ...LEASE_FIELDS, session: '', leaseEndsAt: '' };
+const CLAIM_FIELDS = { ...LEASE_FIELDS, session: '', leaseEndsAt: '', endsStreak: '' };
 
 const idsOf = (docs: { _id: ObjectId }[]) => ({ $in: docs.map(({ _id }) => _id) });
 

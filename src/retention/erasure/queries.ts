@@ -79,11 +79,12 @@ export async function eraseEvents(store: Store, batch: SubjectEvent[]) {
   const busy = new Set(left.map((id) => id.toHexString()));
   const isRunning = ({ _id }: SubjectEvent) => busy.size > 0 && busy.has(_id.toHexString());
 
-  const deleted = await deleteRemains(
+  const { deleted, unfinished } = await deleteRemains(
     store,
     batch.filter((event) => !isRunning(event)),
   );
-  await strikeOff();
+  for (const id of unfinished) busy.add(id.toHexString());
+  if (unfinished.length === 0) await strikeOff();
   return { erased: modifiedCount, deliveries: deleted, running: batch.filter(isRunning) };
 }
 

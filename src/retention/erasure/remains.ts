@@ -2,27 +2,27 @@ import type { ObjectId } from 'mongodb';
 import { deleteBodies } from '../../db/bodies.js';
 import { firstIdAt, idAt } from '../../db/ids.js';
 import type { Store } from '../../db/store.js';
-import { deliveries, deliveryQueue } from '../../deliveries/deliveries.js';
+import { deliveries } from '../../deliveries/deliveries.js';
 import { events, type EventDoc } from '../../events/events.js';
-import { passOnStreakKeys } from '../../queue/worker/streak-claims.js';
 
 /** A younger note may belong to an erasure that is still at work. */
 const ABANDONED_AFTER_MS = 60_000;
 
 const notes = (store: Store) => store.collection<{ _id: ObjectId; eventIds: ObjectId[] }>('erasing');
 
-/** Deletes what erased events have outside their own documents. Gives how many deliveries that was. */
-export async function deleteRemains(
-  store: Store,
-  erased: Pick<EventDoc, '_id' | 'bodyIds'>[],
-): Promise<number> {
-  const { deletedCount } = await deliveries(store).deleteMany({
-    eventId: { $in: erased.map(({ _id }) => _id) },
-  });
-  if (deletedCount > 0) await passOnStreakKeys(store, deliveryQueue);
+/**
+ * Deletes what erased events have outside their own documents. Gives how many deliveries that was, and the events that
+ * still have one, which a worker needs until its streak is over.
+ */
+export async function deleteRemains(store: Store, erased: Pick<EventDoc, '_id' | 'bodyIds'>[]) {
+  const theirs = { eventId: { $in: erased.map(({ _id }) => _id) } };
+  const { deletedCount } = await deliveries(store).deleteMany({ ...theirs, endsStreak: { $exists: false } });
   const bodyIds = erased.flatMap(({ bodyIds = [] }) => bodyIds);
   if (bodyIds.length > 0) await deleteBatches(store, bodyIds);
-  return deletedCount;
+  const left = await deliveries(store)
+    .find(theirs, { projection: { eventId: 1 } })
+    .toArray();
+  return { deleted: deletedCount, unfinished: left.map(({ eventId }) => eventId) };
 }
 
 /** Deletes bodies stored apart. Where one held a batch, its other events keep their own items. */
@@ -46,11 +46,13 @@ export async function noteErasing(store: Store, eventIds: ObjectId[]): Promise<(
 
 /** Deletes the remains that interrupted erasures left. It erases no event that is still whole. */
 export async function finishErasures(store: Store): Promise<void> {
-  const abandoned = { _id: { $lt: firstIdAt(store.clock.ago(ABANDONED_AFTER_MS)) } };
-  for (const { eventIds } of await notes(store).find().toArray()) {
+  const abandoned = { $lt: firstIdAt(store.clock.ago(ABANDONED_AFTER_MS)) };
+  const stillNeeded: ObjectId[] = [];
+  for (const { _id, eventIds } of await notes(store).find().toArray()) {
     const erased = { _id: { $in: eventIds }, erasedAt: { $exists: true } };
     const options = { projection: { bodyIds: 1 }, hint: '_id_' };
-    await deleteRemains(store, await events(store).find(erased, options).toArray());
+    const { unfinished } = await deleteRemains(store, await events(store).find(erased, options).toArray());
+    if (unfinished.length > 0) stillNeeded.push(_id);
   }
-  await notes(store).deleteMany(abandoned);
+  await notes(store).deleteMany({ _id: { ...abandoned, $nin: stillNeeded } });
 }
