@@ -7,6 +7,17 @@ export const BULK_BATCH = 1000;
 
 const PART = 'records';
 
+/** The server gives a write one core. For an action in which the order does not matter. */
+export function inHalves<Item, Result>(
+  batch: Item[],
+  act: (half: Item[]) => Promise<Result>,
+): Promise<Result[]> {
+  const middle = Math.ceil(batch.length / 2);
+  return Promise.all(
+    [batch.slice(0, middle), batch.slice(middle)].filter((half) => half.length > 0).map(act),
+  );
+}
+
 export interface BulkOptions extends PlanOptions {
   /** Told how many records have been gone through. It throws to stop the action. */
   progress: (done: number) => void;

@@ -1,7 +1,7 @@
 import type { ObjectId } from 'mongodb';
 import { OperatorError } from '../../telemetry/operator-error.js';
 import type { IgnoredBecause, QueueEntry } from '../entry.js';
-import { runBulk, type BulkOptions } from './bulk.js';
+import { inHalves, runBulk, type BulkOptions } from './bulk.js';
 import type { EntryFilter, QueueKind } from './kind.js';
 import { findEntry, select } from './select.js';
 
@@ -24,9 +24,13 @@ export async function dismissMany<Filter extends EntryFilter>(
     for await (const batch of select(kind, { ...filter, state: ['failed'] }))
       yield batch.map(({ _id }) => _id);
   }
+  async function act(ids: ObjectId[]): Promise<number> {
+    const counts = await inHalves(ids, (half) => ignoreFailed(kind, half));
+    return counts.reduce((total, count) => total + count, 0);
+  }
   const { changed, ...counts } = await runBulk(
     kind.store,
-    { request: [`dismiss ${kind.name}`, filter], find, act: (ids) => ignoreFailed(kind, ids) },
+    { request: [`dismiss ${kind.name}`, filter], find, act },
     options,
   );
   return { ...counts, dismissed: changed };

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NoteErased } from '../../access/audit.js';
-import type { BulkOptions } from '../../queue/actions/bulk.js';
+import { inHalves, type BulkOptions } from '../../queue/actions/bulk.js';
 import { planning } from '../../queue/actions/plans.js';
 import type { RejectsDeps } from '../../rejects/dependencies.js';
 import { scopeOf } from '../../sources/scope.js';
@@ -36,10 +36,7 @@ export async function erase(deps: RejectsDeps, subject: Subject, options: Erasur
   const result = { matched: 0, unhandled: 0, erased: 0, deliveries: 0 };
   let running: SubjectEvent[] = [];
   const eraseAtRest = async (batch: SubjectEvent[]) => {
-    // The server gives a write one core, and an erasure's is the costliest.
-    const middle = Math.ceil(batch.length / 2);
-    const halves = [batch.slice(0, middle), batch.slice(middle)].filter((half) => half.length > 0);
-    const done = await Promise.all(halves.map((half) => eraseEvents(store, half)));
+    const done = await inHalves(batch, (half) => eraseEvents(store, half));
     for (const { deliveries, erased } of done) {
       result.deliveries += deliveries;
       result.erased += erased;
