@@ -1,8 +1,9 @@
 import type { EventDoc } from '../events/events.js';
 
-const WINDOW_MS = 250;
-/** In one window. It is about as many deliveries as a process can send. */
-const FAST_FROM = 125;
+/** Longer than the gap between a busy lane's claims, in which it starts nothing. */
+const WINDOW_MS = 1000;
+/** In one window. On a small machine, routing ahead of such a lane takes the CPU that sending needs. */
+const FAST_FROM = 250;
 
 interface Window {
   number: number;
@@ -24,8 +25,8 @@ export class OwnRuns {
 
   /** How far the lane has come, if it is fast. Only the events that it has passed over then need routing ahead. */
   frontIfFast(source: string): Date | undefined {
-    const { before } = this.#windowsOf(source);
-    return before && before.runs >= FAST_FROM ? before.front : undefined;
+    const { now, before } = this.#windowsOf(source);
+    return [before, now].find((window) => window && window.runs >= FAST_FROM)?.front;
   }
 
   #windowsOf(source: string) {

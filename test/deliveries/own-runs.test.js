@@ -9,13 +9,13 @@ test('a lane counts as fast only while it is, and for its own source', () => {
   const start = (count, source) => {
     for (let at = 1; at <= count; at++) runs.note({ source, dueAt: new Date(at) });
   };
-  start(200, 'fast');
-  start(20, 'slow');
-  expect(runs.frontIfFast('fast')).toBeUndefined();
-  now = 300;
-  expect(runs.frontIfFast('fast')).toEqual(new Date(200));
-  expect(runs.frontIfFast('slow')).toBeUndefined();
-  now = 600;
+  start(250, 'fast');
+  start(249, 'slow');
+  for (now of [0, 1999]) {
+    expect(runs.frontIfFast('fast')).toEqual(new Date(250));
+    expect(runs.frontIfFast('slow')).toBeUndefined();
+  }
+  now = 2000;
   expect(runs.frontIfFast('fast')).toBeUndefined();
 });
 
