@@ -9,7 +9,7 @@ import type { Leases } from './leases.js';
 import { waitsForPace } from './pacing.js';
 import type { SharedTrips } from './shared-trips.js';
 import { claimStreak, findStreak } from './streak-claims.js';
-import { claim, record, release, writesOf } from './transitions.js';
+import { claim, mustBeDurable, record, release, writesOf } from './transitions.js';
 
 /** An entry that this process has claimed, until its outcome is recorded. */
 export interface Held<Doc> {
@@ -129,9 +129,9 @@ export class Claims<Doc extends QueueEntry> {
         lease: lease.id,
         outcome,
       }));
-      if (trips && writes.length > 0 && !writes.some(({ streakKey }) => streakKey))
-        await trips.record(writesOf(store, this.queue, this.lane, writes));
-      else if (writes.length > 0) await record(store, this.queue, this.lane, writes);
+      if (writes.length === 0) return [];
+      if (trips && !mustBeDurable(writes)) await trips.record(writesOf(store, this.queue, this.lane, writes));
+      else await record(store, this.queue, this.lane, writes);
       return this.#concluded.splice(0, batch.length);
     }, this.givesWay());
     for (const held of concluded) {

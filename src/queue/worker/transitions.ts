@@ -128,10 +128,10 @@ const inOrder = (a: Placed, b: Placed) =>
 /** If a crash undoes an outcome, the entry only runs again; the next claim makes it durable. */
 export const UNJOURNALED = { ordered: false, writeConcern: { w: 1, journal: false } };
 
-/**
- * Gives how many were recorded. An outcome under a lease that was reclaimed matches nothing, and so is discarded.
- * One in a streak is durable, since no claim follows it: undone, its entry would run again after later ones.
- */
+/** No claim follows an outcome in a streak. Undone, its entry would run again after later ones. */
+export const mustBeDurable = (concluded: Concluded[]) => concluded.some(({ streakKey }) => streakKey);
+
+/** Gives how many were recorded. An outcome under a lease that was reclaimed matches nothing, and so is discarded. */
 export async function record(
   store: Store,
   queue: Queue,
@@ -139,7 +139,7 @@ export async function record(
   concluded: Concluded[],
 ): Promise<number> {
   const writes = writesOf(store, queue, lane, concluded);
-  const options = concluded.some(({ streakKey }) => streakKey) ? { ordered: false } : UNJOURNALED;
+  const options = mustBeDurable(concluded) ? { ordered: false } : UNJOURNALED;
   return (await queue.entries(store).bulkWrite(writes, options)).matchedCount;
 }
 
