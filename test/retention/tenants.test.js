@@ -187,8 +187,8 @@ test('what a spool holds of a deleted tenant is not stored, even for one made an
     await connectTenant(other, tenant, 'own');
     await connectTenant(other, tenant, 'app', { account: `shop-${tenant}` });
   }
-  await cutOff.runtime.tenants.refresh();
   for (const tenant of ['ada', 'bob']) await sendAs(cutOff, tenant, 'own', {});
+  await site.untilCopied('own', ['ada', 'bob']);
 
   site.link.cut();
   for (const tenant of ['ada', 'bob']) {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { hmac } from '../../providers/index.js';
@@ -21,11 +21,17 @@ export async function buildSite({ uri = emptyDatabase(), dir = join(makeProject(
     index: ['email'],
     handlers,
   });
-  const files = (state = '') =>
+  const filesNamed = (pattern) =>
     (existsSync(dir) ? readdirSync(dir) : [])
-      .filter((name) => /\.(events|refusals)\./.test(name) && name.endsWith(state))
+      .filter((name) => pattern.test(name))
       .sort()
       .map((name) => join(dir, name));
+  const files = (state = '') => filesNamed(/\.(events|refusals)\./).filter((path) => path.endsWith(state));
+  const tenantCopies = () => filesNamed(/\.tenants$/);
+  const copiedTenants = () =>
+    tenantCopies()
+      .map((path) => readFileSync(path, 'utf8'))
+      .join();
 
   return {
     uri,
@@ -34,6 +40,13 @@ export async function buildSite({ uri = emptyDatabase(), dir = join(makeProject(
     link,
     handled,
     files,
+    tenantCopies,
+    copiedTenants,
+    /** A cached tenant can be forgotten at any moment, so only the copy is sure to know it in an outage. */
+    async untilCopied(source, tenants) {
+      for (const tenant of tenants)
+        await expect.poll(copiedTenants).toMatch(new RegExp(`^${tenant} \\S+ ${source}$`, 'm'));
+    },
     untilDrained: () => expect.poll(files).toEqual([]),
     async start({ spool, sources, ...config } = {}, options = {}) {
       const gateway = await startGateway(

@@ -1,5 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { hmac } from '../../providers/index.js';
 import { SECRET } from '../support/gateway.js';
@@ -17,11 +16,8 @@ test('in an outage known tenants are spooled as themselves, and one that cannot 
   const gateway = await site.start({ sources });
   for (const tenant of ['ada', 'bob']) await connectTenant(gateway, tenant, 'shop');
   await connectTenant(gateway, 'dee', 'app', { account: 'd1' });
-  const warm = () =>
-    Promise.all(['ada', 'bob'].map((tenant) => sendAs(gateway, tenant, 'shop', {}, { id: 'warm' })));
-  await warm();
-  await gateway.runtime.sources.refresh();
-  await warm();
+  for (const tenant of ['ada', 'bob']) await sendAs(gateway, tenant, 'shop', {}, { id: 'warm' });
+  await site.untilCopied('shop', ['ada', 'bob']);
 
   site.link.cut();
   for (const tenant of ['ada', 'bob', 'bob'])
@@ -49,12 +45,7 @@ test('in an outage known tenants are spooled as themselves, and one that cannot 
 
 test("a process that starts in an outage verifies tenants' requests, with their secrets as they last were", async () => {
   const site = await buildSite();
-  const copies = () =>
-    readdirSync(site.dir).flatMap((name) => (name.endsWith('.tenants') ? join(site.dir, name) : []));
-  const copied = () =>
-    copies()
-      .map((path) => readFileSync(path, 'utf8'))
-      .join();
+  const { tenantCopies: copies, copiedTenants: copied } = site;
   const before = await site.start({ sources }, { role: 'intake' });
   for (const tenant of ['ada', 'bob', 'gone']) await connectTenant(before, tenant, 'shop');
   await expect.poll(copied).toMatch(/^gone /m);

@@ -1,6 +1,7 @@
 import { MongoClient } from 'mongodb';
 import { randomUUID } from 'node:crypto';
 import { inject, onTestFinished } from 'vitest';
+import { until } from './until.js';
 
 /** The URIs that this worker's earlier tests gave back. */
 const idle = [];
@@ -9,7 +10,19 @@ const idle = [];
 let janitor;
 const toClear = (uri) => (janitor ??= new MongoClient(inject('mongoUri'))).db(new URL(uri).pathname.slice(1));
 
-const unusedUri = () => inject('mongoUri').replace('/?', `/t${randomUUID().slice(0, 13)}?`);
+/** Its connections are named after it. */
+function unusedUri() {
+  const name = `t${randomUUID().slice(0, 13)}`;
+  return inject('mongoUri').replace('/?', `/${name}?appName=${name}&`);
+}
+
+/** The server carries out a write that has reached it even if its client has since closed, or was killed. */
+async function isLeftAlone({ client, databaseName }) {
+  const mayWrite = { appName: databaseName, op: { $ne: 'getmore' }, 'command.hello': { $exists: false } };
+  const pipeline = [{ $currentOp: { idleConnections: true } }, { $match: mayWrite }, { $limit: 1 }];
+  const hasNone = async () => (await client.db('admin').aggregate(pipeline).toArray()).length === 0;
+  return until('its clients are gone', hasNone, { limitMs: 1000, everyMs: 20 }).catch(() => false);
+}
 
 /** The URI of a database that does not exist yet. It is dropped afterwards, or mongod would run out of files. */
 export function freshDatabase() {
@@ -27,7 +40,7 @@ export function emptyDatabase() {
   const db = toClear(uri);
   onTestFinished(async ({ task }) => {
     // A test that timed out may still be writing.
-    if (task.result.state === 'fail') return db.dropDatabase();
+    if (task.result.state === 'fail' || !(await isLeftAlone(db))) return db.dropDatabase();
     const kept = [];
     for (const { name, options } of await db.listCollections().toArray()) {
       if (name.startsWith('hookkeep_') && Object.keys(options).length === 0) kept.push(name);

@@ -75,11 +75,9 @@ test("what was spooled at tenants' URLs stays theirs when it is drained under 'a
   const site = await buildSite();
   const before = await site.start({ sources: { shop: shop(true) } }, { role: 'intake' });
   for (const tenant of ['ada', 'bob']) await connectTenant(before, tenant, 'shop');
-  await before.runtime.sources.refresh();
   const send = (tenant, id) => sendAs(before, tenant, 'shop', { shop: tenant }, { id });
-  await send('ada', 'warm');
-  await before.runtime.sources.refresh();
   for (const tenant of ['ada', 'bob']) await send(tenant, 'warm');
+  await site.untilCopied('shop', ['ada', 'bob']);
   site.link.cut();
   for (const tenant of ['ada', 'bob']) expect((await send(tenant, 'e1')).status).toBe(200);
   await before.end();
