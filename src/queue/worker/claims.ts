@@ -6,10 +6,11 @@ import type { Queue } from '../queue.js';
 import type { Budget, Room, Share } from './budget.js';
 import type { Lease, LeaseLost } from './lease.js';
 import type { Leases } from './leases.js';
+import { writesOf } from './outcome-writes.js';
 import { waitsForPace } from './pacing.js';
 import type { SharedTrips } from './shared-trips.js';
 import { claimStreak, findStreak } from './streak-claims.js';
-import { claim, mustBeDurable, record, release, writesOf } from './transitions.js';
+import { claim, mustBeDurable, record, release } from './transitions.js';
 
 /** An entry that this process has claimed, until its outcome is recorded. */
 export interface Held<Doc> {

@@ -6,27 +6,13 @@ import { byHome, homesOf } from '../../db/shards/homes.js';
 import { isDuplicateKey } from '../../db/shared-writes.js';
 import type { Store } from '../../db/store.js';
 import { dueEntries, type Candidate } from '../due.js';
-import { ATTEMPTS_KEPT, type QueueEntry } from '../entry.js';
+import type { QueueEntry } from '../entry.js';
 import { earlierOnShards } from '../firsts-on-shards.js';
-import { groupsOf } from '../group.js';
-import { isFinal, RELEASE, waitMsOf, type Outcome } from '../outcome.js';
+import { RELEASE } from '../outcome.js';
 import type { Queue } from '../queue.js';
 import { COUNT_A_LOSS } from './blame.js';
-import { LEASE_FIELDS, type Lease } from './lease.js';
-import { sealRecord } from '../../db/sealed-records.js';
-
-const CLAIM_FIELDS = { ...LEASE_FIELDS, session: '', leaseEndsAt: '', endsStreak: '' };
-
-const idsOf = (docs: { _id: ObjectId }[]) => ({ $in: docs.map(({ _id }) => _id) });
-
-export interface Concluded {
-  _id: ObjectId;
-  /** The entry's. On a cluster, an event's outcome matches nothing without it. */
-  idOwner?: string | undefined;
-  streakKey?: string | undefined;
-  lease: ObjectId;
-  outcome: Outcome;
-}
+import type { Lease } from './lease.js';
+import { attemptsWith, CLAIM_FIELDS, idsOf, OWN_KEY, writesOf, type Concluded } from './outcome-writes.js';
 
 /** A claim's round trips, where lanes share them. */
 export interface ClaimTrips {
@@ -155,52 +141,6 @@ export function release(
   return record(store, queue, lane, concluded);
 }
 
-export function writesOf(store: Store, queue: Queue, lane: string, concluded: Concluded[]) {
-  const now = store.clock.now();
-  const alike = groupsOf(
-    concluded.map((one) => withSealedAttempt(store, queue, one)),
-    ({ lease, outcome }) => lease.toHexString() + JSON.stringify(outcome),
-  );
-  const inLane = { [queue.lane]: lane };
-  return alike.flatMap((group): AnyBulkWriteOperation[] => {
-    const { lease, outcome } = group[0]!;
-    const update = updateFor(queue, outcome, now);
-    return byHome(store, queue.name, group, inLane).map(({ home, docs }) => ({
-      updateMany: { filter: { _id: idsOf(docs), ...inLane, ...home, lease }, update, hint: '_id_' },
-    }));
-  });
-}
-
-function withSealedAttempt({ sealer }: Store, { name }: Queue, concluded: Concluded): Concluded {
-  const { _id, outcome } = concluded;
-  if (!outcome.attempt || !sealer.isOn) return concluded;
-  const { attempts } = sealRecord(sealer, name, { _id, attempts: [outcome.attempt] });
-  return { ...concluded, outcome: { ...outcome, attempt: attempts[0]! } };
-}
-
-function updateFor(queue: Queue, outcome: Outcome, now: Date): Document {
-  const { kind, attempt, fields, partsDone = [] } = outcome;
-  const final = isFinal(outcome);
-  return {
-    $set: { ...fields, ...stateAfter(queue, outcome, now) },
-    $unset: { ...CLAIM_FIELDS, ...(final && { dueAt: '' }), ...((final || attempt) && { pace: '' }) },
-    $rename: { streakKey: 'key' },
-    ...((kind === 'retry' || kind === 'fail') && { $inc: { failures: 1 } }),
-    ...(attempt && { $push: { attempts: { $each: [attempt], $slice: -ATTEMPTS_KEPT } } }),
-    ...(partsDone.length > 0 && { $addToSet: { done: { $each: partsDone } } }),
-  };
-}
-
-function stateAfter({ doneState }: Queue, outcome: Outcome, now: Date): Partial<QueueEntry> {
-  if (outcome.kind === 'fail') return { state: 'failed', finishedAt: now };
-  if (outcome.kind === 'done') {
-    const { ignoredBecause } = outcome;
-    return { state: ignoredBecause ? 'ignored' : doneState, ignoredBecause, finishedAt: now };
-  }
-  const waitMs = waitMsOf(outcome);
-  return { state: 'pending', dueAt: waitMs === undefined ? undefined : new Date(now.getTime() + waitMs) };
-}
-
 /** Returns to the queue, with no attempt spent, what is running under a lease that matches `lapsed`. */
 export async function reclaim(store: Store, queue: Queue, lapsed: Document): Promise<number> {
   const entries = queue.entries(store);
@@ -214,9 +154,8 @@ export async function reclaim(store: Store, queue: Queue, lapsed: Document): Pro
 
   const number = { $add: [{ $ifNull: ['$failures', 0] }, 1] };
   const lost = { number, startedAt: '$claimedAt', outcome: 'lost', replayNumber: '$replays' };
-  const attempts = { $slice: [{ $concatArrays: [{ $ifNull: ['$attempts', []] }, [lost]] }, -ATTEMPTS_KEPT] };
   const update = [
-    { $set: { state: 'pending', attempts, key: { $ifNull: ['$streakKey', '$key'] } } },
+    { $set: { state: 'pending', attempts: attemptsWith(lost), key: OWN_KEY } },
     ...COUNT_A_LOSS,
     { $unset: [...Object.keys(CLAIM_FIELDS), 'pace', 'streakKey'] },
   ];
