@@ -37,6 +37,7 @@ export function createWorking(runtime: Runtime, leases: Leases, overseer?: Overs
     gate,
     overseer,
     route: router.route,
+    isCheapToRoute: router.isCheapToRoute,
     saveStep: stepSaver(store),
     blame: new Blame(store, eventQueue),
   };
