@@ -1,6 +1,7 @@
 import type { Document } from 'mongodb';
 import { present } from '../db/indexes.js';
 import type { Store } from '../db/store.js';
+import { endpoints } from '../deliveries/endpoints/endpoints.js';
 import { events } from '../events/events.js';
 import { readRefusedCredentials } from '../provider-api/conditions.js';
 import type { QueueName } from '../queue/backlog.js';
@@ -12,6 +13,9 @@ import { censor } from '../telemetry/scrub.js';
 import type { MonitoringDeps } from './dependencies.js';
 
 const FAILED = { hint: 'tenant_failed' };
+
+/** One that somebody has switched off is as they want it. */
+const FAILING_ENDPOINT = { failingSince: present, 'disabled.reason': { $ne: 'operator' } };
 
 type Deps = Pick<MonitoringDeps, 'store' | 'settings'>;
 
@@ -45,10 +49,11 @@ export async function readTroubles({ store, settings }: Deps, tenant: Document) 
 /** Gives each of these tenants' health, in a few queries for them all. */
 export async function readTenantHealth(deps: Deps, ids: string[]) {
   const tenant = { $in: ids };
-  const [troubles, failedEvents, failedDeliveries] = await Promise.all([
+  const [troubles, failedEvents, failedDeliveries, failingEndpoints] = await Promise.all([
     readTroubles(deps, tenant),
     countFailed(deps.store, 'events', tenant),
     countFailed(deps.store, 'deliveries', tenant),
+    countByTenant(deps.store, 'endpoints', { tenant, ...FAILING_ENDPOINT }, { hint: 'tenant' }),
   ]);
   const shown = <Trouble extends { message: string }>(trouble: Trouble) => ({
     ...trouble,
@@ -62,6 +67,7 @@ export async function readTenantHealth(deps: Deps, ids: string[]) {
       failedReconciliations: troubles.failedReconciliations.filter(isOwn).map(shown),
       failedEvents: failedEvents.get(id) ?? 0,
       failedDeliveries: failedDeliveries.get(id) ?? 0,
+      failingEndpoints: failingEndpoints.get(id) ?? 0,
     };
     const isFailing = Object.values(health).some(
       (found) => (Array.isArray(found) ? found.length : found) > 0,
@@ -70,12 +76,17 @@ export async function readTenantHealth(deps: Deps, ids: string[]) {
   };
 }
 
-async function countFailed(store: Store, queue: QueueName, tenant: Document): Promise<Map<string, number>> {
-  const pipeline = [
-    { $match: { state: 'failed', tenant } },
-    { $group: { _id: '$tenant', count: { $sum: 1 } } },
-  ];
-  const rows = await store.collection(queue).aggregate(pipeline, FAILED).toArray();
+const countFailed = (store: Store, queue: QueueName, tenant: Document) =>
+  countByTenant(store, queue, { state: 'failed', tenant }, FAILED);
+
+async function countByTenant(
+  store: Store,
+  name: string,
+  filter: Document,
+  options: { hint: string },
+): Promise<Map<string, number>> {
+  const pipeline = [{ $match: filter }, { $group: { _id: '$tenant', count: { $sum: 1 } } }];
+  const rows = await store.collection(name).aggregate(pipeline, options).toArray();
   return new Map(rows.map(({ _id, count }) => [_id, count]));
 }
 
@@ -87,6 +98,7 @@ export async function findFailingTenants(deps: Deps): Promise<string[]> {
     readTroubles(deps, present),
     failedIn('events'),
     failedIn('deliveries'),
+    endpoints(deps.store).distinct('tenant', FAILING_ENDPOINT, { hint: 'failing' }),
   ]);
   const troubled = Object.values(troubles).flatMap((all) => all.map(({ tenant }) => tenant!));
   return [...new Set<string>([...troubled, ...failed.flat()])];

@@ -23,6 +23,7 @@ test("every tenant's endpoints are listed worst first, and one is found, mended 
   await visit(page, 'tenants/bob');
   await page.getByText('Deliveries to 1 endpoint are failing or held.').waitFor();
   await countOf(page.getByText('Nothing is failing')).toBe(0);
+  await countOf(page.getByText('Healthy', { exact: true })).toBe(0);
 
   await page.getByRole('navigation').getByRole('link', { name: 'Endpoints' }).click();
   const rows = rowsOf(page, 'Endpoints');

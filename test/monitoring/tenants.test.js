@@ -2,9 +2,11 @@ import { expect, test } from 'vitest';
 import { clearRefusal, recordRefusal } from '../../src/provider-api/conditions.js';
 import { updateStatus } from '../../src/reconciliation/status.js';
 import { stripe } from '../../providers/index.js';
+import { startPlatform } from '../support/endpoints.js';
 import { startGateway } from '../support/gateway.js';
 import { firing, firingKinds, scrape, settled, source } from '../support/housekeeping.js';
 import { listAll } from '../support/operating.js';
+import { startReceiver } from '../support/receiver.js';
 import { connectTenant, sendAs } from '../support/tenants.js';
 
 const pay = source({ tenants: true, secrets: [] });
@@ -88,4 +90,19 @@ test("tenants' failed events show on each, and in the source's one alert", async
   expect(await idsIn(gateway, 'failing=true')).toEqual(['ada', 'bob']);
   expect(await healthOf(gateway, 'ada')).toMatchObject({ state: 'failing', failedEvents: 1 });
   await expect.poll(() => firingKinds(gateway)).toEqual(['events_failed']);
+});
+
+test('a failing endpoint shows on its tenant until somebody disables it, and raises no alert', async () => {
+  const app = await startPlatform();
+  await app.register('ada', await startReceiver());
+  const broken = await app.register('bob', await startReceiver(500));
+  for (const tenant of ['ada', 'bob']) await app.publish(tenant, 'one');
+  await expect.poll(() => idsIn(app, 'failing=true')).toEqual(['bob']);
+  expect(await healthOf(app, 'bob')).toMatchObject({ state: 'failing', failingEndpoints: 1 });
+  expect(await healthOf(app, 'ada')).toMatchObject({ state: 'healthy', failingEndpoints: 0 });
+  expect(await firingKinds(app)).toEqual([]);
+
+  await app.act(broken, 'disable');
+  expect(await idsIn(app, 'failing=true')).toEqual([]);
+  expect((await healthOf(app, 'bob')).state).toBe('healthy');
 });

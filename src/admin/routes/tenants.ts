@@ -50,6 +50,7 @@ const health = z.object({
   failedReconciliations: z.array(z.object({ source: z.string(), message: quotingText, lastAt: z.date() })),
   failedEvents: z.int(),
   failedDeliveries: z.int(),
+  failingEndpoints: z.int().describe('Those whose last attempt failed, unless somebody has disabled them.'),
 });
 
 const tenantWithHealth = tenantItem.extend({

@@ -38,6 +38,7 @@ const COLUMNS: Columns<TenantWithHealth> = {
       health.failedReconciliations.length > 0 && 'reconciliation',
       health.failedEvents > 0 && counted(health.failedEvents, 'failed event'),
       health.failedDeliveries > 0 && counted(health.failedDeliveries, 'failed delivery', 'failed deliveries'),
+      health.failingEndpoints > 0 && counted(health.failingEndpoints, 'failing endpoint'),
     ]
       .filter(Boolean)
       .join(', ') || undefined,
@@ -146,6 +147,8 @@ function describe({ id, name, email, createdAt, lastEventAt, sources, health }: 
       `${counted(failedEvents, 'event')} failed: hookkeep events list --tenant ${id} --state failed`,
     failedDeliveries > 0 &&
       `${counted(failedDeliveries, 'delivery', 'deliveries')} failed: hookkeep deliveries list --tenant ${id} --state failed`,
+    health.failingEndpoints > 0 &&
+      `Deliveries to ${counted(health.failingEndpoints, 'endpoint')} are failing: hookkeep endpoints list --tenant ${id}`,
   ];
   return [
     details({

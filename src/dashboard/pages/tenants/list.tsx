@@ -21,6 +21,7 @@ const troubleOf = ({ health }: TenantWithHealth) =>
     health.failedReconciliations.length > 0 && 'Reconciliation is incomplete',
     health.failedEvents > 0 && counted(health.failedEvents, 'failed event'),
     health.failedDeliveries > 0 && counted(health.failedDeliveries, 'failed delivery', 'failed deliveries'),
+    health.failingEndpoints > 0 && counted(health.failingEndpoints, 'failing endpoint'),
   ]
     .filter(Boolean)
     .join(' · ');
