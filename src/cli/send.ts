@@ -85,6 +85,10 @@ export async function send(name: string, file: string | undefined, options: Send
   if (!status)
     throw new Error(`Could not reach ${target} (${messageOf(error)}). Is \`hookkeep dev\` running?`);
   console.log(`${status} from ${target} ${printable(reply.toString())}`);
+  if (status === 503)
+    throw new Error(
+      'It could not be stored now, and may be waiting in the spool. For the cause, see the log or run `hookkeep status`.',
+    );
   if (!isSuccess(status)) throw new Error('It was refused. For the cause, run `hookkeep rejects explain`.');
   if (content)
     console.log('An id that is already stored is not handled again. For that, use `hookkeep replay`.');

@@ -1,11 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { OUT_OF_REACH } from '../telemetry/describe-error.js';
 import type { Logger } from '../telemetry/logger.js';
 
 const RETRY_AFTER_MS = 250;
-
-/** By name, since an application's own client may come from another copy of the driver. */
-const OUT_OF_REACH =
-  /^Mongo(Network|ServerSelection|PoolCleared|WaitQueueTimeout|TopologyClosed)|^PoolCleared/;
 
 /** The server is stopping, is not the primary, or has no majority to confirm a write. */
 const PASSING_CODES = new Set([6, 7, 64, 89, 91, 189, 262, 9001, 10_107, 11_600, 11_602, 13_435, 13_436]);

@@ -2,6 +2,10 @@ import { messageOf } from '../plugin/errors.js';
 
 const DEEPEST_CAUSE = 5;
 
+/** The names of the driver's errors for a database that does not answer. An application can have its own copy of it. */
+export const OUT_OF_REACH =
+  /^Mongo(Network|ServerSelection|PoolCleared|WaitQueueTimeout|TopologyClosed)|^PoolCleared/;
+
 /** What the log has of an error. Clients hang whole requests on theirs, credentials included, so the rest is left out. */
 export function describeError(error: unknown, depth = 0): unknown {
   if (typeof error !== 'object' || error === null) return error;
@@ -16,7 +20,8 @@ export function describeError(error: unknown, depth = 0): unknown {
     message:
       plain('message') ?? (error instanceof Error && read(error, 'message') ? messageOf(error) : undefined),
     code: plain('code'),
-    stack: plain('stack'),
+    // In an outage every duty fails at once, and the driver's frames would bury what the lines say.
+    stack: OUT_OF_REACH.test(String(plain('name'))) ? undefined : plain('stack'),
     cause: depth < DEEPEST_CAUSE ? describeError(cause, depth + 1) : undefined,
   };
 }

@@ -6,6 +6,7 @@ import { readFixture, requestFor } from '../../src/cli/fixture.js';
 import { freePort } from '../../src/local-db/embedded.js';
 import { generateSecret, signedRequest } from '../../src/testing/index.js';
 import { requiredOptions } from '../providers/options.js';
+import { buildSite } from '../spool/support.js';
 import { cliFor } from '../support/cli.js';
 import { startGateway } from '../support/gateway.js';
 import { makeProject, runCli, startProcess } from '../support/process.js';
@@ -126,4 +127,15 @@ test.for([
     code: 1,
     stderr: expect.stringMatching(message),
   });
+});
+
+test('a 503 is not called a refusal, since the spool may have the event', async () => {
+  const site = await buildSite();
+  const partner = providers.hmac({ secrets: ['test-secret'] });
+  const gateway = await site.start({ sources: { partner }, spool: { durable: false } });
+  site.link.cut();
+  const sent = await runCli(['send', 'partner', '--url', gateway.url], { cwd: makeProject(PARTNER_CONFIG) });
+  expect(sent).toMatchObject({ code: 1, stderr: expect.stringContaining('may be waiting in the spool') });
+  site.link.restore();
+  await expect.poll(() => gateway.count({ source: 'partner' })).toBe(1);
 });

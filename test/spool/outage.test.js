@@ -261,3 +261,13 @@ test('with encryptPayloads nothing is on disk in clear, and a wrong key loses no
   await site.untilDrained();
   await expect.poll(() => site.handled).toMatchObject([{ payload: { email: 'PRIVATE' } }]);
 });
+
+test("the log says what an outage stops, without the driver's stack", async () => {
+  const site = await buildSite();
+  const gateway = await site.start();
+  site.link.cut();
+  await expect.poll(() => gateway.said('could not look for work')).not.toEqual([]);
+  const [{ err }] = gateway.said('could not look for work');
+  expect(err).toMatchObject({ name: expect.stringMatching(/^(Mongo|Pool)/), message: expect.any(String) });
+  expect(err).not.toHaveProperty('stack');
+});
