@@ -21,9 +21,6 @@ const BATCH_SIZE = 500;
 /** Filters read bodies, all of a batch's at once. */
 const FILTERED_BATCH_SIZE = 32;
 
-/** With more, the events that are running fill a write of deliveries by themselves. */
-const FEW_DESTINATIONS = 8;
-
 const NOWHERE: Routed = { passes: true, forwarded: false, filteredFrom: [] };
 
 type Chosen = Choice & { event: EventDoc; beginsBroadcast: boolean };
@@ -185,17 +182,7 @@ export function createRouter({ store, settings, wakeups, gate, log, overseer }: 
     };
   }
 
-  function isCheapToRoute(source: SourceSettings): boolean {
-    const { forward, toEndpoints } = source;
-    return (
-      forward.length > 0 &&
-      forward.length <= FEW_DESTINATIONS &&
-      !toEndpoints &&
-      !hasFilters(source, settings)
-    );
-  }
-
-  return { route, routeAhead, isCheapToRoute };
+  return { route, routeAhead };
 }
 
 /** Events stored under a config that did not forward them would otherwise be overtaken by later ones. */

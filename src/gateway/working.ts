@@ -37,7 +37,6 @@ export function createWorking(runtime: Runtime, leases: Leases, overseer?: Overs
     gate,
     overseer,
     route: router.route,
-    isCheapToRoute: router.isCheapToRoute,
     saveStep: stepSaver(store),
     blame: new Blame(store, eventQueue),
   };

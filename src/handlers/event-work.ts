@@ -6,7 +6,7 @@ import { progressOf, type Progress } from '../events/progress.js';
 import type { SaveStep } from '../events/steps.js';
 import { isPermanent, messageOf, PermanentError } from '../plugin/errors.js';
 import type { Refetcher } from '../provider-api/refetch.js';
-import { isFinal, waitMsOf, type Outcome, type Verdict } from '../queue/outcome.js';
+import { isFinal, waitMsOf, type Outcome } from '../queue/outcome.js';
 import { endAttempt, outcomeOfFailure } from '../queue/retry.js';
 import type { Blame } from '../queue/worker/blame.js';
 import type { LaneWork } from '../queue/worker/lane-work.js';
@@ -54,14 +54,11 @@ export interface EventWorkDeps {
   overseer?: Overseer | undefined;
   /** Asks the filters, and makes the deliveries that the event is still owed. */
   route: (source: SourceSettings, doc: EventDoc) => Promise<Routed>;
-  /** Whether hundreds of its events may be routed at once, whatever its `concurrency`. */
-  isCheapToRoute: (source: SourceSettings) => boolean;
 }
 
 /** What a worker does with one source's events. */
 export class EventWork implements LaneWork<EventDoc> {
   readonly concurrency: number;
-  readonly #routedAhead = new WeakMap<EventDoc, Promise<Routed | Verdict>>();
 
   constructor(
     private readonly deps: EventWorkDeps,
@@ -78,24 +75,10 @@ export class EventWork implements LaneWork<EventDoc> {
     return this.deps.gate.refresh();
   }
 
-  /** So that one write makes the deliveries of a whole claim. */
-  lookAhead(claimed: EventDoc[]): void {
-    if (!this.deps.isCheapToRoute(this.source)) return;
-    for (const doc of claimed) {
-      const routing = this.#route(doc);
-      // An event that is handed back never awaits it, and is routed again when it runs.
-      routing.catch(() => {});
-      this.#routedAhead.set(doc, routing);
-    }
-  }
-
-  async #route(doc: EventDoc): Promise<Routed | Verdict> {
-    return (await holdIfDeleted(this.deps.tenants, doc)) ?? this.deps.route(this.source, doc);
-  }
-
   async run(doc: EventDoc, controller: WorkController): Promise<EventOutcome> {
-    const routed = await (this.#routedAhead.get(doc) ?? this.#route(doc));
-    if ('kind' in routed) return routed;
+    const held = await holdIfDeleted(this.deps.tenants, doc);
+    if (held) return held;
+    const routed = await this.deps.route(this.source, doc);
     const traced = { kind: SpanKind.CONSUMER, attributes: spanAttributes(doc), parent: doc.traceparent };
     const outcome = await inSpan(`handle ${doc.source}`, traced, async (span) =>
       noteOutcome(span, await this.#handle(doc, routed, controller)),

@@ -12,8 +12,6 @@ export interface LaneWork<Doc extends QueueEntry> {
   givesWay?(): boolean;
   /** Brings `isPaused` up to date. It runs beside each search for entries, before they are claimed. */
   refresh?(): Promise<void>;
-  /** For a claim that is larger than the slots, before any of it runs. Some of it may be handed back. */
-  lookAhead?(claimed: Doc[]): void;
   /**
    * `controller` is aborted on a lost lease or at shutdown, and the work may abort it for its own timeout.
    * A rejection counts as the gateway's fault: the entry returns to the queue with no attempt spent.

@@ -120,7 +120,6 @@ export class Lane<Doc extends QueueEntry> {
       return found.filter((one) => !backlogged.includes(one));
     });
     if (leftSome) this.#mayHaveWork = true;
-    if (ready.length > this.work.concurrency) this.work.lookAhead?.(ready.map(({ doc }) => doc));
     this.#slots.add(ready);
     for (const first of backlogged) {
       const streak = await this.#claims.takeStreak(first, Math.max(1, this.#slots.streakLength));
