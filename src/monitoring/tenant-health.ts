@@ -15,7 +15,12 @@ import type { MonitoringDeps } from './dependencies.js';
 const FAILED = { hint: 'tenant_failed' };
 
 /** One that somebody has switched off is as they want it. */
-const FAILING_ENDPOINT = { failingSince: present, 'disabled.reason': { $ne: 'operator' } };
+const FAILING_ENDPOINT = {
+  $or: [
+    { failingSince: present, disabled: { $exists: false } },
+    { 'disabled.reason': { $in: ['gone', 'failing'] } },
+  ],
+};
 
 type Deps = Pick<MonitoringDeps, 'store' | 'settings'>;
 
@@ -53,7 +58,8 @@ export async function readTenantHealth(deps: Deps, ids: string[]) {
     readTroubles(deps, tenant),
     countFailed(deps.store, 'events', tenant),
     countFailed(deps.store, 'deliveries', tenant),
-    countByTenant(deps.store, 'endpoints', { tenant, ...FAILING_ENDPOINT }, { hint: 'tenant' }),
+    deps.settings.endpoints &&
+      countByTenant(deps.store, 'endpoints', { tenant, ...FAILING_ENDPOINT }, { hint: 'tenant' }),
   ]);
   const shown = <Trouble extends { message: string }>(trouble: Trouble) => ({
     ...trouble,
@@ -67,7 +73,7 @@ export async function readTenantHealth(deps: Deps, ids: string[]) {
       failedReconciliations: troubles.failedReconciliations.filter(isOwn).map(shown),
       failedEvents: failedEvents.get(id) ?? 0,
       failedDeliveries: failedDeliveries.get(id) ?? 0,
-      failingEndpoints: failingEndpoints.get(id) ?? 0,
+      failingEndpoints: failingEndpoints?.get(id) ?? 0,
     };
     const isFailing = Object.values(health).some(
       (found) => (Array.isArray(found) ? found.length : found) > 0,
@@ -98,7 +104,7 @@ export async function findFailingTenants(deps: Deps): Promise<string[]> {
     readTroubles(deps, present),
     failedIn('events'),
     failedIn('deliveries'),
-    endpoints(deps.store).distinct('tenant', FAILING_ENDPOINT, { hint: 'failing' }),
+    deps.settings.endpoints ? endpoints(deps.store).distinct('tenant', FAILING_ENDPOINT) : [],
   ]);
   const troubled = Object.values(troubles).flatMap((all) => all.map(({ tenant }) => tenant!));
   return [...new Set<string>([...troubled, ...failed.flat()])];

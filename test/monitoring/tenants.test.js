@@ -3,7 +3,7 @@ import { clearRefusal, recordRefusal } from '../../src/provider-api/conditions.j
 import { updateStatus } from '../../src/reconciliation/status.js';
 import { stripe } from '../../providers/index.js';
 import { startPlatform } from '../support/endpoints.js';
-import { startGateway } from '../support/gateway.js';
+import { emptyDatabase, startGateway } from '../support/gateway.js';
 import { firing, firingKinds, scrape, settled, source } from '../support/housekeeping.js';
 import { listAll } from '../support/operating.js';
 import { startReceiver } from '../support/receiver.js';
@@ -105,4 +105,23 @@ test('a failing endpoint shows on its tenant until somebody disables it, and rai
   await app.act(broken, 'disable');
   expect(await idsIn(app, 'failing=true')).toEqual([]);
   expect((await healthOf(app, 'bob')).state).toBe('healthy');
+});
+
+test('an endpoint that was disabled for failing counts until it is enabled, while endpoints are configured', async () => {
+  const uri = emptyDatabase();
+  const app = await startPlatform({}, {}, { uri });
+  const [gone, moved] = await Promise.all([startReceiver(410), startReceiver()]);
+  const endpoint = await app.register('bob', gone);
+  await app.publish('bob', 'one');
+  const path = `/endpoints/${endpoint.id}`;
+  await expect.poll(async () => (await app.as('bob', path)).body.state).toBe('disabled');
+  expect((await app.as('bob', path, { method: 'PATCH', body: { url: moved.url } })).status).toBe(200);
+  expect(await idsIn(app, 'failing=true')).toEqual(['bob']);
+
+  const without = await startGateway({ sources: { pay } }, { uri, role: 'intake' });
+  expect(await idsIn(without, 'failing=true')).toEqual([]);
+  expect((await healthOf(without, 'bob')).state).toBe('healthy');
+
+  await app.act(endpoint, 'enable');
+  expect((await healthOf(app, 'bob')).failingEndpoints).toBe(0);
 });

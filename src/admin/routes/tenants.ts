@@ -50,7 +50,7 @@ const health = z.object({
   failedReconciliations: z.array(z.object({ source: z.string(), message: quotingText, lastAt: z.date() })),
   failedEvents: z.int(),
   failedDeliveries: z.int(),
-  failingEndpoints: z.int().describe('Those whose last attempt failed, unless somebody has disabled them.'),
+  failingEndpoints: z.int().describe('Those whose last attempt failed, or that were disabled for failing.'),
 });
 
 const tenantWithHealth = tenantItem.extend({
