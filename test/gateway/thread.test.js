@@ -58,9 +58,10 @@ test('intake answers while a handler computes, and SIGTERM ends one that never y
   letGo(gateway);
   await untilEnded(gateway, 'quick', 'processed');
   expect(outcomesOf(await untilEnded(gateway, 'compute', 'processed'))).toEqual(['succeeded']);
-  expect((await gateway.admin('/metrics')).body).toMatch(
-    /^hookkeep_attempt_seconds_count{.*succeeded.*} 2$/m,
-  );
+  // A scrape has the thread's earlier figures if the thread is slow to answer.
+  await expect
+    .poll(async () => (await gateway.admin('/metrics')).body)
+    .toMatch(/^hookkeep_attempt_seconds_count{.*succeeded.*} 2$/m);
 
   await gateway.send('pay', {}, { type: 'spin' });
   await untilLogged(gateway, 'spinning');

@@ -1,5 +1,5 @@
 import { ObjectId } from 'mongodb';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Budget } from '../../src/queue/worker/budget.js';
 import { gate } from '../support/pay.js';
 import { done, startLanes, times } from './chores.js';
@@ -80,7 +80,8 @@ test('each outcome leaves its entry in the state that it names', async () => {
 
 test('a replay that fell due long ago keeps its rate and its order, and holds up nothing else', async () => {
   const runs = [];
-  const { entries, add, countOf } = await startLanes(({ n }) => (runs.push({ n, at: Date.now() }), done()));
+  const run = ({ n }) => (runs.push({ n, at: Date.now() }), done());
+  const { store, entries, add, poll, countOf } = await startLanes(run);
   const id = new ObjectId();
   const planned = Array.from({ length: 20 }, (_, n) => ({ n, at: new Date(Date.now() - 60_000 + n * 50) }));
   // The first few are waiting out an earlier delay, and so come after the others in the queue.
@@ -97,6 +98,11 @@ test('a replay that fell due long ago keeps its rate and its order, and holds up
   );
   await add(['a'], { n: 'live' });
   const startedAt = Date.now();
+  // Time stands still until the first has run, or a write of over 150 ms would bring the fourth's turn before that.
+  const frozenAt = store.clock.ms();
+  const frozen = vi.spyOn(store.clock, 'ms').mockReturnValue(frozenAt);
+  await poll(() => runs.map(({ n }) => n)).toContain(0);
+  frozen.mockRestore();
   await countOf({ state: 'done' }).toBe(21);
 
   const replayed = runs.filter(({ n }) => n !== 'live');

@@ -70,6 +70,7 @@ test('concurrency is a limit per source, and a full source holds up no other', a
   };
   const gateway = await startGateway({ sources });
   for (let count = 0; count < 10; count++) await gateway.send('slow');
+  await expect.poll(() => running).toBe(3);
   await gateway.send('quick');
   await untilState(gateway, 'processed');
   expect(running).toBe(3);
