@@ -5,6 +5,12 @@ import { ADA, dumpHolds, idOf, OLD, scene, WRONG } from './scene.js';
 
 const send = (gateway, id, options) => gateway.send('shop', { email: ADA }, { id, type: 'ok', ...options });
 
+/** A stop that is slow leaves its process's report of its keys to expire. */
+const untilNoProcess = ({ collection }, filter) =>
+  expect
+    .poll(() => collection('key_holders').countDocuments({ ...filter, expiresAt: { $gt: new Date() } }))
+    .toBe(0);
+
 test.for([
   ['wrong', [WRONG]],
   ['missing', []],
@@ -45,6 +51,7 @@ test.for([
   }
   expect(await dumpHolds(locked, 'planted')).toEqual([]);
   await locked.stop();
+  await untilNoProcess(locked, { lacking: idOf(OLD) });
 
   const right = await start(true, [OLD]);
   expect(await right.mentioning(ADA)).toEqual(['before', 'during']);
@@ -62,6 +69,7 @@ test('a key that is lost for good can be abandoned, once no process has it', asy
   const abandon = (...flags) => cliFor(locked)(['rekey', '--abandon', idOf(OLD), ...flags]);
   expect((await abandon('--yes')).stderr).toContain('A running process has the key');
   await first.stop();
+  await untilNoProcess(locked, { lacking: { $ne: idOf(OLD) } });
   expect((await abandon()).stderr).toContain('Nothing was changed');
   expect(await abandon('--yes')).toMatchObject({
     code: 0,

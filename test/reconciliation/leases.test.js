@@ -31,14 +31,14 @@ test('a long run keeps its lease by the heartbeat, and a format 1 worker would l
   const finish = gate();
   const gateway = await startPay(
     reconciling(() => finish.opened.then(() => ({ events: [] }))),
-    { leaseTime: '2s' },
+    { leaseTime: '5s' },
   );
   const [since, until] = [new Date(Date.now() - 7_200_000), new Date(Date.now() - 3_600_000)];
   const _id = await queueRun(gateway.runtime.store, { source: 'pay', trigger: 'manual', since, until });
   const find = () => gateway.collection('reconciliations').findOne({ _id, lease: { $exists: true } });
   await expect.poll(find).not.toBeNull();
   const { lease, claimedAt } = await find();
-  const renewed = { leases: lease, renewedAt: { $gt: new Date(+claimedAt + 2500) } };
+  const renewed = { leases: lease, renewedAt: { $gt: new Date(+claimedAt + 5500) } };
   await expect.poll(() => gateway.collection('leases').countDocuments(renewed)).toBe(1);
   const run = await find();
   expect([run.lease, run.leaseUntil > new Date()]).toEqual([lease, true]);

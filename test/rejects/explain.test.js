@@ -41,14 +41,17 @@ test('"Everything is 401": the command names each cause and its remedy', async (
   await gateway.send('pay', {}, { secret: 'retired-secret' });
   await gateway.send('pay', {}, { secret: 'staging-secret' });
   await gateway.send('pay', {}, { secret: 'nobody-knows' });
-  await gateway.send('pay', {}, { at: Date.now() + 600_000 });
+  const signedAt = Math.floor(Date.now() / 1000) * 1000 + 600_000;
+  await gateway.send('pay', {}, { at: signedAt });
   await gateway.post('pay', { body: BODY, headers: { 'stripe-signature': 't=1,v1=abc' } });
   await gateway.post('pay', signedAs({ key: SECRET, encoding: 'base64' }));
 
   const output = await cli.ok('rejects explain');
   expect(output).toMatch(/^pay: expired_secret, 2 requests\n.*expired at 2020-01-01/);
   expect(output).toContain('a secret of the source "staging"');
-  expect(output).toMatch(/clock is off by (599|600) seconds: the signed time is ahead/);
+  const [{ receivedAt }] = await gateway.rejects({ reason: 'stale_timestamp' });
+  const seconds = Math.round((signedAt - receivedAt) / 1000);
+  expect(output).toContain(`clock is off by ${seconds} seconds: the signed time is ahead`);
   expect(output).toContain(
     'It carries stripe-signature, but "pay" expects the signature of hmac, in x-signature',
   );

@@ -54,6 +54,8 @@ test("deleting erases all of a tenant's data and none of another's, and one made
   }
   await settled(gateway);
   await gateway.runtime.traffic.flush();
+  // The gateway's own flush may have taken the counts, and still be writing them.
+  await expect.poll(() => gateway.collection('failed_verifications').countDocuments()).toBe(2);
   const marks = ['of doomed-not.', 'doomed-not'];
   const holders = () => Promise.all(marks.map((mark) => collectionsWith(gateway, mark)));
   const before = await holders();

@@ -50,7 +50,7 @@ test('a damaged record, a torn one and a kill while draining lose nothing that c
   await expect.poll(() => stuckAlert(gateway)).toContain('Damaged files: 1');
   expect(gateway.said('torn record')).toMatchObject([{ bytes: 100 }]);
   expect(gateway.said('is damaged')).toMatchObject([{ file: site.files()[0], stretches: 1 }]);
-  expect(readFileSync(site.files()[0], 'latin1').match(/id":"e\d/g)).toEqual(['id":"e1']);
+  await expect.poll(() => readFileSync(site.files()[0], 'latin1').match(/id":"e\d/g)).toEqual(['id":"e1']);
 });
 
 test('a request that the database will not take holds up no other', async () => {
