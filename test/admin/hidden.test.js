@@ -6,6 +6,7 @@ import { generateSecret, signedRequest } from '../../src/testing/index.js';
 import { requiredOptions } from '../providers/options.js';
 import { destinationAt, startForwarding, startReceiver } from '../support/receiver.js';
 import { READ_TOKEN, SECRET, startGateway } from '../support/gateway.js';
+import { listAll } from '../support/operating.js';
 
 const PUBLIC_URL = 'https://hooks.example.test';
 const env = { HOOKKEEP_PUBLIC_URL: PUBLIC_URL };
@@ -26,8 +27,9 @@ async function everythingShown(gateway) {
   return replies.map(({ bytes }) => bytes.toString()).join('\n');
 }
 
-const found = async ({ admin }, kind, text) =>
-  (await admin(`/api/${kind}?contains=${encodeURIComponent(text)}`)).body.items.length;
+/** To the end, since a search that runs out of time gives a short page. */
+const found = async (gateway, kind, text) =>
+  (await listAll(gateway, `/api/${kind}?contains=${encodeURIComponent(text)}`)).length;
 
 test("no provider's signature is shown, of an event, a reject or a source that is gone", async () => {
   const all = {

@@ -18,6 +18,8 @@ test('endpoints are added, listed worst first, mended, rotated and deleted', asy
 
   expect(await refusal('broadcast backoffice terms.changed --data {} --tenant ada')).toContain('--tenant');
   await cli.ok('broadcast backoffice terms.changed --data {"n":12345678901234567890}');
+  // An endpoint is `ok` before its first delivery, and is disabled before that delivery is handed back.
+  await app.untilDeliveries({ state: { $ne: 'running' }, attempts: { $exists: true } }, 2);
   await expect.poll(() => cli.ok('endpoints')).toMatch(/\n\w+ +bob .* it answered 410 .*\n\w+ +ada .* ok /);
   verify(good.requests[0], secret);
   expect(String(good.requests[0].body)).toBe('{"n":12345678901234567890}');

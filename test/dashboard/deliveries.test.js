@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { cliFor } from '../support/cli.js';
 import { destinationAt, startForwarding, startReceiver } from '../support/receiver.js';
+import { until } from '../support/until.js';
 import { button, countOf, openDashboard, panelOf, rowsOf, test, textOf, visit } from './support.js';
 
 test('says that a delivery is held, and why, and keeps a success when its resend is refused', async () => {
@@ -18,7 +19,10 @@ test('says that a delivery is held, and why, and keeps a success when its resend
     .poll(async () => (await gateway.admin('/api/destinations')).body.items[0].state)
     .toBe('disabled');
   await gateway.send('shop');
-  const [delivery] = await gateway.untilDeliveries({});
+  // The worker claims it for a moment, and a copy made then would stay running.
+  const delivery = await until('it waits', () =>
+    gateway.collection('deliveries').findOne({ state: 'pending' }),
+  );
   await gateway.collection('deliveries').insertOne({ ...delivery, _id: undefined, destination: 'old' });
   await visit(page, 'deliveries');
   await countOf(rowsOf(page, 'Deliveries').filter({ hasText: 'Held' })).toBe(2);

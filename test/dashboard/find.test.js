@@ -32,6 +32,8 @@ test('one box finds any id or text, exact matches first; a search shows its prog
   await textOf(rows.first()).toContain('exact Mention');
   await search(String(event._id));
   await textOf(rows.first()).toContain('exact Id');
+  // Or a later page of this search could be the request that is held below.
+  await textOf(progress).toContain('Searched to the end.');
 
   // Held on its way, as in a large database.
   await page.route('**/api/find/payloads*', () => {}, { times: 1 });

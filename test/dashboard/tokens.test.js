@@ -25,6 +25,8 @@ test('a token is made, shows only what it allows, is named in the audit and is r
   const token = await shown.locator('code').innerText();
   await button(shown, 'Close').click();
   await textOf(rowsOf(admin, 'Tokens')).toMatch(/ada read ?operate/);
+  // A dialog's content goes with its `close` event, which comes after the click.
+  await countOf(admin.locator('dialog')).toBe(0);
   expect(await admin.content()).not.toContain(token);
 
   const ada = await openDashboard(gateway, '', { token });

@@ -48,7 +48,8 @@ test('an intake process tells of a backlog that no worker takes, and a retry tha
     expect(await firingKinds(intake)).toEqual(kinds);
   }
   await settled(await startGateway(config, { uri: intake.uri }));
-  expect(await firing(intake)).toEqual([]);
+  // The worker's own first check can change the incident under this one, which then leaves it to the next.
+  await expect.poll(() => firing(intake)).toEqual([]);
 });
 
 test('a source is silent after its maxSilence, until something genuine arrives', async () => {
@@ -97,6 +98,8 @@ test('a destination that fails, is disabled or refuses a delivery fires until it
     alerts: { backlogAge: 200, ignore: ['backlog_old', 'delivery_backlog_old'] },
   });
   await gateway.send('shop');
+  // A check that spans a first attempt sees its delivery both waiting and failing.
+  await settled(gateway);
   const told = async () =>
     (await firing(gateway)).map((alert) => `${alert.destination} ${alert.kind}`).sort();
   await expect

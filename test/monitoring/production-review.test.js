@@ -27,7 +27,10 @@ test('finished work expires, a removed source is warned of, and only an admin ca
 
   const gateway = await startProcess(projectWith('renamed'), { uri: before.uri });
   const logged = (pattern) => gateway.logs.filter(({ msg }) => pattern.test(msg));
-  await expect.poll(() => logged(/no longer configured/)).toMatchObject([{ source: 'shop' }]);
+  // The alert on its failed event says the first words too.
+  await expect
+    .poll(() => logged(/no longer configured, but has unfinished/))
+    .toMatchObject([{ source: 'shop' }]);
 
   const cli = (line, env) => runCli([...line.split(' '), '--url', gateway.adminUrl], { env });
   const asReader = { HOOKKEEP_ADMIN_TOKEN: READ_TOKEN };
