@@ -47,6 +47,9 @@ test('a broadcast that was interrupted is finished by other workers, with one de
   await advanceBroadcasts(store, wakeups);
   expect(await api.deliveries()).toHaveLength(50);
   await api.register('latecomer', receiver);
+  // The event's run is repeated here: a worker's could come after the last batch, and begin anew with the latecomer.
+  await beginBroadcasts(store, await api.events());
+  await api.collection('events').updateOne({}, { $set: { state: 'processed' }, $unset: { dueAt: '' } });
 
   await Promise.all([1, 2].map(() => startPlatform({}, {}, { uri: api.uri })));
   await api.untilDeliveries({ state: 'delivered' }, 70);

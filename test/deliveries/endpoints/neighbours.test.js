@@ -88,10 +88,14 @@ test("a tenant's figures do not wait behind all of another's", async () => {
 });
 
 test("a delivery's details, which an open page asks for again and again, do not read its body", async () => {
-  const app = await startPlatform();
-  await app.register('acme', await startReceiver());
-  await app.publish('acme', 'a', { payload: 'x'.repeat(300_000) });
-  const [{ _id }] = await app.untilDeliveries({ state: 'delivered' });
+  const worker = await startPlatform();
+  await worker.register('acme', await startReceiver());
+  await worker.publish('acme', 'a', { payload: 'x'.repeat(300_000) });
+  const [{ _id }] = await worker.untilDeliveries({ state: 'delivered' });
+  // Its retention job reads the bodies too.
+  await worker.stop();
+
+  const app = await startPlatform({}, {}, { uri: worker.uri, role: 'intake' });
   const operations = await operationsOf(app, async () => {
     const { request } = (await app.as('acme', `/deliveries/${_id}`)).body;
     expect(request.headers['content-type']).toBe('application/json');

@@ -40,7 +40,8 @@ test('the Stripe example keeps a collection in step, and the commands say what w
   expect(lastLine(await cli('reconcile', 'billing'))).toBe('Stripe listed 5; 4 known; 1 recovered');
   expect(await invoices()).toEqual({ in_1: 'paid' });
 
-  fake.interfere(({ path }) => path === '/v1/events', { status: 429, headers: { 'retry-after': '3' } });
+  // The command says nothing for 2 s, and must then find the run still waiting.
+  fake.interfere(({ path }) => path === '/v1/events', { status: 429, headers: { 'retry-after': '6' } });
   const backfill = await cli('reconcile', 'billing', '--since', '40d', '--until', '1d');
   expect(backfill.stderr).toContain('So far: listed 0; 0 known; 0 recovered\n');
   expect(backfill.stdout).toMatch(

@@ -80,7 +80,7 @@ test('a rate limit on one key holds back another, since Paddle counts by address
   fake.interfere(() => true, { ...PADDLE_THROTTLED, headers: { 'retry-after': '2' } });
   const first = fake.update(1, {});
   await gateway.post('main', paddleWebhook(first));
-  await expect.poll(() => gateway.count({ state: 'pending', dueAt: { $gt: new Date() } })).toBe(1);
+  await expect.poll(() => gateway.count({ 'attempts.outcome': 'retry_later' })).toBe(1);
   expect(await deliver(fake.update(2, {}))).toMatchObject([{ status: 'found' }]);
   expect(fake.callsTo('/customers/ctm_2')[0].at - fake.calls[0].at).toBeGreaterThanOrEqual(2000);
 });
