@@ -52,5 +52,7 @@ export function outcomeOfAnswer(
   if (postponedMs === undefined) return retryOrFail(doc, schedule, attempt, retryAfterMs(answer.retryAfter));
   const notes = { fields: { postponedMs }, attempt: { ...attempt, outcome: 'retry_later' as const } };
   // It keeps its place in the queue, unless the throttle could not be recorded and so would not hold it back.
-  return health.throttled ? { kind: 'release', ...notes } : { kind: 'snooze', forMs, ...notes };
+  return health.wasThrottledAfter(attempt.startedAt)
+    ? { kind: 'release', ...notes }
+    : { kind: 'snooze', forMs, ...notes };
 }

@@ -1,6 +1,7 @@
 import type { Environment } from '../config/environment.js';
 import type { Settings } from '../config/resolve.js';
 import type { SourceSettings, WebhookSource } from '../config/source.js';
+import { applyingNewest } from '../db/newest.js';
 import type { Store } from '../db/store.js';
 import type { Wakeups } from '../queue/wakeups.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -31,10 +32,14 @@ export function createSources(given: {
   let held = new Set<string>();
   const idOwnersChangedAt = new Map<string, Date | undefined>();
   let snapshot: SourcesSnapshot = [];
+  const refreshSources = applyingNewest(() => readSources(store), takeUp);
   const deps = { store, settings, environment, keyring, refresh };
 
   async function refresh(): Promise<void> {
-    const [docs] = await Promise.all([readSources(store), tenants.refresh()]);
+    await Promise.all([refreshSources(), tenants.refresh()]);
+  }
+
+  function takeUp(docs: SourceDoc[]): void {
     snapshot = docs.map(({ _id, salt, secrets, retired }) => ({ _id, salt, secrets, retired }));
     held = new Set(docs.flatMap(({ _id, fence }) => (fence?.holds ? _id : [])));
     for (const doc of docs) {

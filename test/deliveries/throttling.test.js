@@ -46,6 +46,25 @@ test('sending resumes by itself when the wait is over, in the same order', async
   expect(receiver.requests[1].at - receiver.requests[0].at).toBeGreaterThanOrEqual(1000);
 });
 
+test('a wait that is over before the database has recorded it keeps the order too', async () => {
+  const receiver = await startReceiver((request, response, count) =>
+    count === 1 ? askToWait(1)(request, response) : 200,
+  );
+  const shop = await startForwarding({ crm: destinationAt(receiver) }, { resource: () => 'one' });
+  const destinations = shop.runtime.store.collection('destinations');
+  const updateOne = destinations.updateOne.bind(destinations);
+  destinations.updateOne = async (filter, update, options) => {
+    destinations.updateOne = updateOne;
+    await shop.untilDeliveries({}, 2);
+    await expect.poll(() => shop.runtime.store.clock.ms()).toBeGreaterThan(+update.$max.throttledUntil);
+    return updateOne(filter, update, options);
+  };
+  for (const id of ['a', 'b']) await shop.send('shop', {}, { id });
+
+  await shop.untilDeliveries({ state: 'delivered' }, 2);
+  expect(receiver.externalIds()).toEqual(['a', 'a', 'b']);
+});
+
 test('waits spend no attempt until they add up to the schedule', async () => {
   const receiver = await startReceiver(askToWait(1));
   const shop = await startForwarding({ crm: destinationAt(receiver, { retry: [2100] }) });

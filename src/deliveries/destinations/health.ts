@@ -9,6 +9,7 @@ import {
   type DestinationDoc,
   type DisabledReason,
 } from './destinations.js';
+import { applyingNewest } from '../../db/newest.js';
 import { SharedWrites } from '../../db/shared-writes.js';
 import type { Store } from '../../db/store.js';
 import type { Logger } from '../../telemetry/logger.js';
@@ -76,9 +77,15 @@ export class Health {
     return this.#unwrittenThrottles > 0 || throttleOf(this.store.clock, this.#known) !== undefined;
   }
 
-  async refresh(): Promise<void> {
-    this.#known = await this.record.read();
+  /** Also if that throttle has ended by now. */
+  wasThrottledAfter(time: Date): boolean {
+    return this.throttled || (this.#known.throttledUntil ?? time) > time;
   }
+
+  readonly refresh = applyingNewest(
+    () => this.record.read(),
+    (doc) => (this.#known = doc),
+  );
 
   /** Never rejects: the attempt must be recorded even so, and the next one makes the same change. */
   async observe(seen: Observation): Promise<void> {
