@@ -19,6 +19,7 @@ export async function startProxy(targetPort) {
 
   return {
     port: server.address().port,
+    isUp: () => !silent && !isCut,
     silence() {
       silent = true;
       for (const socket of sockets) socket.unpipe().resume();

@@ -40,7 +40,10 @@ test('outcomes that are recorded together leave each entry as its own write woul
       state: 'running',
       [holds]: `k${n}`,
       lease: lease === 'reclaimed' ? leases.first : leases[lease],
-      ...{ claimedAt: new Date(0), leaseMs: 1, dueAt: new Date(0), pace: { at: new Date(0) } },
+      claimedAt: new Date(0),
+      leaseMs: 1,
+      dueAt: new Date(0),
+      pace: { at: new Date(0) },
       alone: { handler: 'old', was: 'failed' },
       ...(earlierAttempts > 0 && { attempts: times(earlierAttempts).map((_, number) => ({ number })) }),
     }));

@@ -51,7 +51,8 @@ export async function buildSite({ uri = emptyDatabase(), dir = join(makeProject(
     async start({ spool, sources, ...config } = {}, options = {}) {
       const gateway = await startGateway(
         { sources: { pay, ...sources }, spool: { dir, durable: true, ...spool }, ...config },
-        { uri: linkedUri, ...options },
+        // The URI's short timeout is for outages, and a busy machine can outlast it at the start.
+        { uri: linkedUri, waitToConnectMs: link.isUp() ? 30_000 : undefined, ...options },
       );
       return {
         ...gateway,

@@ -15,13 +15,16 @@ export { SECRET, sendSigned, signedHeaders } from './signing.js';
 export { ADMIN_TOKEN, READ_TOKEN } from './spawn.js';
 
 /** A gateway in this process, on real ports. It stops when the test ends. Give `uri` to share a database. */
-export async function startGateway(config, { uri = emptyDatabase(), role = 'all', env } = {}) {
+export async function startGateway(
+  config,
+  { uri = emptyDatabase(), role = 'all', env, waitToConnectMs } = {},
+) {
   const HOOKKEEP_DATA_DIR = join(inject('scratch'), `data-${randomUUID()}`);
   const environment = readEnvironment({ ...GATEWAY_ENV, HOOKKEEP_DATA_DIR, ...env });
   const settings = resolveConfig(config, environment);
   const logs = [];
   const log = createLogger({ destination: { write: (line) => logs.push(JSON.parse(line)) } });
-  const gateway = await assembleGateway({ settings, environment, database: uri, log, role });
+  const gateway = await assembleGateway({ settings, environment, database: uri, log, role, waitToConnectMs });
   const listeners = await Promise.all(
     [gateway.router, gateway.adminRouter].map((app) => serve(app, { host: '127.0.0.1', port: 0 }, log)),
   );
