@@ -136,6 +136,19 @@ test('a disk that fills in the middle of a write fails that write alone', async 
   expect(folder.problem).toBeUndefined();
 });
 
+test('a record that is listed while it is being synced counts once', async () => {
+  const folder = openFolder(2000);
+  const record = Buffer.alloc(1000 - HEAD_BYTES);
+  await folder.tryWriting();
+  const handle = await open(folder.dir);
+  vi.spyOn(Object.getPrototypeOf(handle), 'datasync').mockImplementation(() => folder.list());
+  await handle.close();
+  await folder.append('events', record);
+  await folder.append('events', record);
+  await expect(folder.append('events', Buffer.alloc(0))).rejects.toThrow('no room for more events');
+  await folder.close();
+});
+
 test('files are private, refusals get a quarter of the room, and other processes count against it', async () => {
   const folder = openFolder(4000);
   const record = Buffer.alloc(1000 - HEAD_BYTES);

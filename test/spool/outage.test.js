@@ -154,8 +154,7 @@ test('a full spool gives 503 and is not ready, until it has drained', async () =
   const site = await buildSite();
   const gateway = await site.start({ spool: { maxBytes: '25kb' } });
   site.link.cut();
-  // A listing during its write counts a record twice until the next, so `b` must fit beside two of `a`.
-  const padded = (id) => ({ pad: 'x'.repeat(id === 'c' ? 18_000 : 5000) });
+  const padded = () => ({ pad: 'x'.repeat(10_000) });
   expect(await sendAll(gateway, ['a', 'b'], padded)).toEqual([200]);
   expect(await sendAll(gateway, ['c'], padded)).toEqual([503]);
   expect(await gateway.ready()).toBe(503);

@@ -28,6 +28,8 @@ const MOST_UNWRITTEN_BYTES = 64 * 2 ** 20;
 const byKind = <Value>(make: (kind: Kind) => Value) =>
   Object.fromEntries(KINDS.map((kind) => [kind, make(kind)])) as Record<Kind, Value>;
 
+const sumOf = ({ events, refusals }: Record<Kind, number>) => events + refusals;
+
 export const totalBytes = (segments: ListedSegment[]) => segments.reduce((sum, { bytes }) => sum + bytes, 0);
 
 /** One database's files in a folder that other processes, for any database, may share. */
@@ -38,7 +40,7 @@ export class Folder {
   /** All that this process has appended, and what the folder held beyond that when it was last listed. */
   readonly #appended = byKind(() => 0);
   #listed = byKind(() => 0);
-  #unwritten = 0;
+  readonly #unwritten = byKind(() => 0);
   #lastRefusedBytes = 1;
   #counted = new Map<string, { bytes: number; records: number }>();
 
@@ -65,14 +67,14 @@ export class Folder {
       if (kind === 'events' && bytes <= this.maxBytes) this.#lastRefusedBytes = bytes;
       throw new Error(`the spool has no room for more ${kind} within spool.maxBytes`);
     }
-    if (this.#unwritten > MOST_UNWRITTEN_BYTES) throw new Error("the spool's disk is too far behind");
-    this.#unwritten += bytes;
+    if (sumOf(this.#unwritten) > MOST_UNWRITTEN_BYTES) throw new Error("the spool's disk is too far behind");
+    this.#unwritten[kind] += bytes;
     try {
       await this.#noting(this.#writers[kind].append(payload));
       this.#appended[kind] += bytes;
       if (kind === 'events') this.#lastRefusedBytes = 1;
     } finally {
-      this.#unwritten -= bytes;
+      this.#unwritten[kind] -= bytes;
     }
   }
 
@@ -91,9 +93,12 @@ export class Folder {
     const appended = { ...this.#appended };
     const all = await listSegments(this.dir);
     const own = all.filter(({ database }) => database === this.addressee.database);
-    this.#listed = byKind(
-      (kind) => totalBytes(own.filter((segment) => segment.kind === kind)) - appended[kind],
-    );
+    this.#listed = byKind((kind) => {
+      const most = totalBytes(own.filter((segment) => segment.kind === kind)) - appended[kind];
+      // The files may or may not show what was being written meanwhile, and it must not count twice.
+      const least = most - (this.#appended[kind] + this.#unwritten[kind] - appended[kind]);
+      return Math.min(Math.max(this.#listed[kind], least), most);
+    });
     return { own, others: all.filter(({ database }) => database !== this.addressee.database) };
   }
 
@@ -125,7 +130,7 @@ export class Folder {
 
   #fits(kind: Kind, bytes: number): boolean {
     const used = (of: Kind) => this.#listed[of] + this.#appended[of];
-    const more = this.#unwritten + bytes;
+    const more = sumOf(this.#unwritten) + bytes;
     if (kind === 'refusals' && used(kind) + more > this.maxBytes * REFUSALS_SHARE) return false;
     return used('events') + used('refusals') + more <= this.maxBytes;
   }
