@@ -1,5 +1,5 @@
 import { ObjectId } from 'mongodb';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { Budget } from '../../src/queue/worker/budget.js';
 import { gate } from '../support/pay.js';
 import { done, startLanes, times } from './chores.js';
@@ -98,11 +98,6 @@ test('a replay that fell due long ago keeps its rate and its order, and holds up
   );
   await add(['a'], { n: 'live' });
   const startedAt = Date.now();
-  // Time stands still until the first has run, or a write of over 150 ms would bring the fourth's turn before that.
-  const frozenAt = store.clock.ms();
-  const frozen = vi.spyOn(store.clock, 'ms').mockReturnValue(frozenAt);
-  await poll(() => runs.map(({ n }) => n)).toContain(0);
-  frozen.mockRestore();
   await countOf({ state: 'done' }).toBe(21);
 
   const replayed = runs.filter(({ n }) => n !== 'live');
@@ -111,3 +106,25 @@ test('a replay that fell due long ago keeps its rate and its order, and holds up
   expect(runs.at(-1).n).not.toBe('live');
   expect(await entries.countDocuments({ pace: { $exists: true } })).toBe(0);
 });
+
+test.for([1, 3])(
+  'a delayed replay keeps its order though the turns of several have come (%i wait out the delay)',
+  async (delayed) => {
+    const order = [];
+    const { store, entries, countOf } = await startLanes(({ n }) => (order.push(n), done()), {
+      concurrency: 1,
+    });
+    const id = new ObjectId();
+    const now = store.clock.ms();
+    await store.collection('paces').insertOne({ _id: id, delayMs: 59_900 });
+    await entries.insertMany(
+      times(6).map((_, n) => {
+        const at = new Date(now - 60_000 + n);
+        const dueAt = n < delayed ? new Date(now - 100 + n) : at;
+        return { owner: 'a', key: 'one', state: 'pending', size: 1, n, dueAt, pace: { id, at } };
+      }),
+    );
+    await countOf({ state: 'done' }).toBe(6);
+    expect(order).toEqual([0, 1, 2, 3, 4, 5]);
+  },
+);

@@ -1,4 +1,4 @@
-import type { ObjectId } from 'mongodb';
+import type { Document, ObjectId } from 'mongodb';
 import type { Store } from '../../db/store.js';
 import type { QueueEntry } from '../entry.js';
 import { groupsOf } from '../group.js';
@@ -32,8 +32,37 @@ export async function waitsForPace<Doc extends QueueEntry>(
       const waitMs = delayMs - store.clock.since(doc.pace!.at);
       if (waitMs > 0) waits.set(doc, waitMs);
     }
+    const onTime = delayMs > 0 ? docs.filter((doc) => !waits.has(doc)) : [];
+    for (const [doc, waitMs] of await waitsForEarlier(store, queue, onTime)) waits.set(doc, waitMs);
   }
   return waits;
+}
+
+/** An entry that has waited out a delay stands behind those that have not yet. They must go behind it again. */
+async function waitsForEarlier<Doc extends QueueEntry>(store: Store, queue: Queue, onTime: Doc[]) {
+  const waits = new Map<Doc, number>();
+  if (onTime.length === 0) return waits;
+  const planned = onTime.toSorted((a, b) => +a.pace!.at - +b.pace!.at);
+  const dueAt = { $gt: new Date(Math.min(...onTime.map((doc) => +doc.dueAt!))) };
+  const passed = await firstBefore(store, queue, planned.at(-1)!.pace!, { dueAt });
+
+  let lastDueAt = 0;
+  for (const doc of planned) {
+    if (passed && passed.pace.at < doc.pace!.at) lastDueAt = Math.max(lastDueAt, +passed.dueAt);
+    if (+doc.dueAt! >= lastDueAt) lastDueAt = +doc.dueAt!;
+    else waits.set(doc, Math.max(lastDueAt - store.clock.ms(), 0) + 1);
+  }
+  return waits;
+}
+
+/** Of the replay's pending entries. */
+function firstBefore(store: Store, queue: Queue, { id, at }: Pace, condition: Document = {}) {
+  return queue
+    .entries(store)
+    .findOne<{ pace: Pace; dueAt: Date }>(
+      { state: 'pending', 'pace.id': id, 'pace.at': { $lt: at }, ...condition },
+      { projection: { pace: 1, dueAt: 1 }, sort: { 'pace.at': 1 }, hint: 'paced' },
+    );
 }
 
 async function delayOf(store: Store, queue: Queue, { id, at }: Pace): Promise<number> {
@@ -42,12 +71,7 @@ async function delayOf(store: Store, queue: Queue, { id, at }: Pace): Promise<nu
   if (clock.since(at) - known <= LATE_AFTER_MS) return known;
 
   // An earlier entry may be waiting out an earlier delay, and must still go first.
-  const earlier = await queue
-    .entries(store)
-    .findOne<{ pace: Pace }>(
-      { state: 'pending', 'pace.id': id, 'pace.at': { $lt: at } },
-      { projection: { pace: 1 }, sort: { 'pace.at': 1 }, hint: 'paced' },
-    );
+  const earlier = await firstBefore(store, queue, { id, at });
   const update = {
     $max: { delayMs: clock.since(earlier?.pace.at ?? at) },
     $set: { expiresAt: clock.after(KEPT_MS) },
