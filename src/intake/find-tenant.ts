@@ -1,12 +1,10 @@
 import type { WebhookSource } from '../config/source.js';
 import { withDeadline } from '../db/deadline.js';
-import type { Tenants } from '../sources/tenants/index.js';
 import type { IntakeDeps } from './dependencies.js';
 import type { Exchange } from './exchange.js';
 
 /** It leaves time to keep the request and answer 503. */
 const FIND_WITHIN_MS = 2000;
-const FIND_AGAIN_WITHIN_MS = 500;
 
 /** `unreachable`: the database did not say. */
 export type Missing = 'unknown' | 'unreachable';
@@ -39,12 +37,19 @@ async function lookUp({ tenants, spooling: { spool } }: Finders, source: Webhook
   }
 }
 
-/** For a refusal under a cached tenant: whether another process has just changed it. If so the exchange has the change. */
-export async function findChangedTenant(tenants: Tenants, exchange: Exchange): Promise<boolean> {
+/** For a refusal under a tenant: whether another process has just changed it. If so the exchange has the change. */
+export async function findTenantAgain(
+  { tenants, spooling: { spool } }: Finders,
+  exchange: Exchange,
+  isFresh: boolean,
+): Promise<'changed' | 'same' | 'unreachable'> {
+  if (spool && spool.cover.database !== 'up') return 'unreachable';
+  if (isFresh) return 'same';
   const connection = exchange.source!.connection!;
   const reading = tenants.readSourceAgain(exchange.name, connection.tenant);
-  const found = await withDeadline(FIND_AGAIN_WITHIN_MS, reading).catch(() => undefined);
-  if (!found || found.connection!.updatedAt.getTime() === connection.updatedAt.getTime()) return false;
+  const found = await withDeadline(FIND_WITHIN_MS, reading).catch(() => 'unreachable' as const);
+  if (found === 'unreachable') return found;
+  if (!found || found.connection!.updatedAt.getTime() === connection.updatedAt.getTime()) return 'same';
   exchange.source = found;
-  return true;
+  return 'changed';
 }

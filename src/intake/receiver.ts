@@ -8,7 +8,7 @@ import { withDeadline } from '../db/deadline.js';
 import { asSent, asStored } from './arrival.js';
 import { ByteBudget } from './byte-budget.js';
 import { limitedAs, type Exchange } from './exchange.js';
-import { findChangedTenant, findTenant, type Missing } from './find-tenant.js';
+import { findTenant, findTenantAgain, type Missing } from './find-tenant.js';
 import { Limit } from './limits.js';
 import { readBody, type Body } from './read-body.js';
 import { rateLimited, Refusals, type Answer } from './refusals.js';
@@ -78,9 +78,9 @@ export class Receiver {
     return this.#refusals.postpone(exchange, refusal('unknown_tenant', 'signed', cause), body, cause);
   }
 
-  /** `isFresh`: its tenant has just been read from the database. */
+  /** `isFresh`: its tenant has just been looked up. */
   async #judge(exchange: Exchange, body: Body, { isFresh = false } = {}): Promise<Answer> {
-    const { keyring, tenants, settings, environment } = this.deps;
+    const { keyring, settings, environment } = this.deps;
     const { source, meant, sender, receivedAt } = exchange;
     const refuse = (why: Refusal) => this.#refusals.refuse(exchange, why, body);
     if (body.cutShort === 'no_room') throw new Error('too many bytes are in flight');
@@ -95,11 +95,12 @@ export class Receiver {
         inspection.visit === undefined ? undefined : await visit(source, inspection.visit, sender);
       return failure ? refuse(failure) : { outcome: 'answered', reply: inspection.reply };
     }
-    if (source.connection && !isFresh && (await findChangedTenant(tenants, exchange)))
-      return this.#judge(exchange, body, { isFresh: true });
-    if (inspection.standing === 'signed' && keyring.hasUnreadable(source))
+    const tenant = source.connection && (await findTenantAgain(this.deps, exchange, isFresh));
+    if (tenant === 'changed') return this.#judge(exchange, body, { isFresh: true });
+    const isSigned = inspection.standing === 'signed';
+    if (isSigned && keyring.hasUnreadable(source))
       return this.#refusals.postpone(exchange, inspection, body, UNREADABLE_SECRET);
-    return refuse(inspection);
+    return this.#refusals.refuse(exchange, inspection, body, isSigned && tenant === 'unreachable');
   }
 
   async #store(exchange: Exchange, accepted: Accepted, body: Body): Promise<Answer> {

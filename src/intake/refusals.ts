@@ -56,10 +56,11 @@ export class Refusals {
     ];
   }
 
-  async refuse(exchange: Exchange, refusal: Refusal, body: Body): Promise<Answer> {
+  /** `mayBeStale`: it was judged by secrets that may have been replaced, so its sender is asked to retry. */
+  async refuse(exchange: Exchange, refusal: Refusal, body: Body, mayBeStale = false): Promise<Answer> {
     const { request, response, source } = exchange;
     const { reason } = refusal;
-    const status = REJECT_STATUS[reason];
+    const status = mayBeStale ? 503 : REJECT_STATUS[reason];
     const allow = source && status === 405 ? { Allow: methodsOf(source.provider).join(', ') } : undefined;
     const reply = source?.provider.bareRefusals
       ? { status, headers: allow }

@@ -24,6 +24,7 @@ test('in an outage known tenants are spooled as themselves, and one that cannot 
     expect((await sendAs(gateway, tenant, 'shop', {}, { id: 'e1' })).status).toBe(200);
   expect((await gateway.send('app', { shop: 'd1' }, { id: 'e1' })).status).toBe(200);
   expect(await answerOf(sendAs(gateway, 'cy', 'shop', { kept: true }))).toEqual([503, 'unavailable']);
+  expect((await sendAs(gateway, 'ada', 'shop', {}, { secret: 'just made elsewhere' })).status).toBe(503);
   site.link.restore();
   await site.untilDrained();
 
@@ -40,6 +41,7 @@ test('in an outage known tenants are spooled as themselves, and one that cannot 
       status: 503,
       body: Buffer.from('{"kept":true}'),
     },
+    { tenant: 'ada', status: 503 },
   ]);
 });
 
@@ -62,12 +64,14 @@ test("a process that starts in an outage verifies tenants' requests, with their 
     (await sendAs(gateway, tenant, 'shop', {}, { id: 'e1', secret })).status;
   expect([await status('ada'), await status('bob', 'rotated')]).toEqual([200, 200]);
   expect([await status('bob'), await status('bob', secretOf('ada')), await status('gone')]).toEqual([
-    401, 401, 503,
+    503, 503, 503,
   ]);
 
   site.link.restore();
   await site.untilDrained();
   expect(await gateway.events()).toMatchObject([{ tenant: 'ada' }, { tenant: 'bob' }]);
+  expect((await gateway.rejects()).map(({ tenant }) => tenant)).toEqual(['bob', 'bob', 'gone']);
+  await expect.poll(() => status('bob')).toBe(401);
   await gateway.gateway.tenants.disconnect('ada', 'shop');
   expect(await status('ada')).toBe(404);
 });

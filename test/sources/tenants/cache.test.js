@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { hmac } from '../../../providers/index.js';
 import { emptyDatabase, SECRET, startGateway } from '../../support/gateway.js';
 import { connectTenant, sendAs } from '../../support/tenants.js';
@@ -40,6 +40,21 @@ test('what one process has just stored is never refused by another', async () =>
   await connectTenant(one, 'ada', 'app', { account: 'a1' });
   await other.send('app', { shop: 'a1' });
   expect((await one.events({ source: 'app' })).map(({ tenant }) => tenant)).toEqual([undefined, 'ada']);
+});
+
+test('a secret that may have just changed gets 503 while the database does not say, and is kept', async () => {
+  const { one, other } = await startTwo();
+  await connectTenant(one, 'ada', 'shop');
+  await sendAs(other, 'ada', 'shop');
+  await other.runtime.sources.refresh();
+  expect(await statusOf(sendAs(other, 'ada', 'shop'))).toBe(200);
+  vi.spyOn(other.runtime.tenants, 'readSourceAgain').mockReturnValue(new Promise(() => {}));
+
+  expect(await statusOf(sendAs(other, 'ada', 'shop', {}, { secret: 'newer' }))).toBe(503);
+  expect((await one.admin('/api/rejects')).body.items).toMatchObject([{ tenant: 'ada', status: 503 }]);
+  expect(await statusOf(fetch(`${other.url}/hooks/shop/ada`, { method: 'POST', body: 'unsigned' }))).toBe(
+    401,
+  );
 });
 
 test.each([0, 1100])(
