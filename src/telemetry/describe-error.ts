@@ -6,6 +6,9 @@ const DEEPEST_CAUSE = 5;
 export const OUT_OF_REACH =
   /^Mongo(Network|ServerSelection|PoolCleared|WaitQueueTimeout|TopologyClosed)|^PoolCleared/;
 
+/** In an outage every duty fails at once, and these errors' frames would bury what the lines say. */
+const isNoAnswer = (name: string) => OUT_OF_REACH.test(name) || name === 'DeadlineError';
+
 /** What the log has of an error. Clients hang whole requests on theirs, credentials included, so the rest is left out. */
 export function describeError(error: unknown, depth = 0): unknown {
   if (typeof error !== 'object' || error === null) return error;
@@ -20,8 +23,7 @@ export function describeError(error: unknown, depth = 0): unknown {
     message:
       plain('message') ?? (error instanceof Error && read(error, 'message') ? messageOf(error) : undefined),
     code: plain('code'),
-    // In an outage every duty fails at once, and the driver's frames would bury what the lines say.
-    stack: OUT_OF_REACH.test(String(plain('name'))) ? undefined : plain('stack'),
+    stack: isNoAnswer(String(plain('name'))) ? undefined : plain('stack'),
     cause: depth < DEEPEST_CAUSE ? describeError(cause, depth + 1) : undefined,
   };
 }
