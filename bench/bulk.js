@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { ADMIN_TOKEN } from '../test/support/spawn.js';
-import { sendingDuring } from './load.js';
+import { percentile, sendingDuring } from './load.js';
 import { withStand } from './rig.js';
 import { show } from './rounds.js';
 
@@ -54,7 +54,14 @@ export function bulk() {
       const statuses = await sendingDuring(gateway, countAndAct());
       const refused = statuses.filter(({ status }) => status !== 200).length;
       const memory = `peak memory ${show(peakBefore)} to ${show(gateway.peakMegabytes())} MB`;
-      const result = `${show(seconds)} s; ${refused} of ${statuses.length} webhooks refused; ${memory}`;
+      const p99 = show(
+        percentile(
+          statuses.map(({ ms }) => ms),
+          0.99,
+        ),
+      );
+      const webhooks = `${refused} of ${statuses.length} webhooks refused, p99 ${p99} ms`;
+      const result = `${show(seconds)} s; ${webhooks}; ${memory}`;
       console.error(`  ${label}: ${result}`);
       rows.push([`${label} 100,000 events, with the dry run`, result]);
       // Or the erasure's time would include the handling of what was replayed.
