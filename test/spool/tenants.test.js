@@ -70,7 +70,7 @@ test("a process that starts in an outage verifies tenants' requests, with their 
   site.link.restore();
   await site.untilDrained();
   expect(await gateway.events()).toMatchObject([{ tenant: 'ada' }, { tenant: 'bob' }]);
-  expect((await gateway.rejects()).map(({ tenant }) => tenant)).toEqual(['bob', 'bob', 'gone']);
+  expect((await gateway.rejects()).map(({ tenant }) => tenant)).toEqual(['bob', 'bob']);
   await expect.poll(() => status('bob')).toBe(401);
   await gateway.gateway.tenants.disconnect('ada', 'shop');
   expect(await status('ada')).toBe(404);
