@@ -9,7 +9,7 @@ import { startEmbedded } from '../../../dist/src/local-db/embedded.js';
 import { ADMIN_TOKEN, GATEWAY_ENV } from '../../support/spawn.js';
 import { until } from '../../support/until.js';
 import { demoConfig } from './config.js';
-import { pastTraffic, sendRequests } from './traffic.js';
+import { pastTraffic, sendRequests, storePast } from './traffic.js';
 
 async function listen(handler) {
   const server = createServer(handler).listen(0, '127.0.0.1').unref();
@@ -52,9 +52,11 @@ export async function startDemo({ hasEndpoints = false } = {}) {
 
   const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
   const api = async (path, method) => (await fetch(`${adminUrl}/api/${path}`, { method, headers })).json();
-  await client.db('hookkeep').collection('hookkeep_traffic').insertMany(pastTraffic());
+  const [db, traffic] = [client.db('hookkeep'), pastTraffic()];
+  await db.collection('hookkeep_traffic').insertMany(traffic);
   await api('sources/accounts/pause', 'POST');
   await sendRequests(url, config);
+  await storePast(db, traffic);
   if (hasEndpoints) await addEndpoints(gateway, receiverUrl);
   await gateway.start();
   for (const name of ['billing', 'repos']) await api(`sources/${name}/reconcile`, 'POST');

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { idAt } from '../../../dist/src/db/ids.js';
 import { signedRequest } from '../../../dist/src/testing/index.js';
 
 const digest = (seed) => createHash('sha256').update(seed).digest();
@@ -95,4 +96,21 @@ export function pastTraffic() {
       };
     }),
   );
+}
+
+/** Stores a copy of a real record for each request in `traffic`, so that the totals agree with the charts. */
+export async function storePast(db, traffic) {
+  const [events, rejects] = ['events', 'rejects'].map((name) => db.collection(`hookkeep_${name}`));
+  for (const source of Object.keys(PER_MINUTE)) {
+    const copies = (outcome, original, fields) =>
+      traffic
+        .filter((minute) => minute.source === source)
+        .flatMap(({ minute, counts }) => Array(counts[outcome] ?? 0).fill(minute))
+        .map((at, serial) => ({ ...original, _id: idAt(at), receivedAt: at, ...fields(at, serial) }));
+    const event = await events.findOne({ source }, { projection: { dueAt: 0, unrouted: 0, twinKey: 0 } });
+    const finished = (at, serial) => ({ state: 'processed', finishedAt: at, externalId: `past-${serial}` });
+    await events.insertMany(copies('accepted', event, finished));
+    const refused = copies('bad_signature', await rejects.findOne({ source }), () => ({}));
+    if (refused.length > 0) await rejects.insertMany(refused);
+  }
 }
