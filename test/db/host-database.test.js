@@ -8,6 +8,7 @@ import { connect } from '../../src/db/store.js';
 import { createGateway, outbox, PermanentError } from '../../src/index.js';
 import { requireSdk } from '../sdks/index.js';
 import { emptyDatabase, freshDatabase, SECRET, signedHeaders } from '../support/gateway.js';
+import { makeProject } from '../support/process.js';
 import { GATEWAY_ENV } from '../support/spawn.js';
 
 /** Plain reads and writes. Before adding one, look it up in Atlas's list of what its shared tiers refuse. */
@@ -19,8 +20,8 @@ const REFUSED_BY_ATLAS =
 
 /** Uses every route and job through a strict client, and expects the server to refuse nothing. */
 async function expectAllToWork(uri) {
-  for (const [name, value] of Object.entries({ ...GATEWAY_ENV, HOOKKEEP_LOG_LEVEL: 'silent' }))
-    vi.stubEnv(name, value);
+  const env = { ...GATEWAY_ENV, HOOKKEEP_LOG_LEVEL: 'silent', HOOKKEEP_DATA_DIR: makeProject() };
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   const serverApi = { version: '1', strict: true, deprecationErrors: true };
   const client = new MongoClient(uri, { serverApi, monitorCommands: true });
   const faults = new Set();

@@ -3,11 +3,13 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { hmac } from '../../providers/index.js';
 import { createGateway, outbox } from '../../src/index.js';
 import { freshDatabase, SECRET, startGateway } from '../support/gateway.js';
+import { makeProject } from '../support/process.js';
 import { destinationAt, startReceiver, verify } from '../support/receiver.js';
 
 /** An application that shares its client with a gateway, through the public API alone. */
 async function startApplication() {
   vi.stubEnv('HOOKKEEP_LOG_LEVEL', 'silent');
+  vi.stubEnv('HOOKKEEP_DATA_DIR', makeProject());
   const client = new MongoClient(freshDatabase());
   const receiver = await startReceiver();
   const handled = [];

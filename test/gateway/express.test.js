@@ -4,11 +4,13 @@ import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest'
 import { hmac } from '../../providers/index.js';
 import { createGateway } from '../../src/index.js';
 import { ADMIN_TOKEN, freshDatabase, openDatabase, SECRET, sendSigned } from '../support/gateway.js';
+import { makeProject } from '../support/process.js';
 
 beforeEach(() => {
   vi.stubEnv('MONGODB_URI', '');
   vi.stubEnv('HOOKKEEP_ADMIN_TOKEN', ADMIN_TOKEN);
   vi.stubEnv('HOOKKEEP_LOG_LEVEL', 'silent');
+  vi.stubEnv('HOOKKEEP_DATA_DIR', makeProject());
 });
 afterEach(() => void vi.unstubAllEnvs());
 

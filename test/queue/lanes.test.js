@@ -81,7 +81,7 @@ test('each outcome leaves its entry in the state that it names', async () => {
 test('a replay that fell due long ago keeps its rate and its order, and holds up nothing else', async () => {
   const runs = [];
   const run = ({ n }) => (runs.push({ n, at: Date.now() }), done());
-  const { store, entries, add, poll, countOf } = await startLanes(run);
+  const { entries, add, countOf } = await startLanes(run);
   const id = new ObjectId();
   const planned = Array.from({ length: 20 }, (_, n) => ({ n, at: new Date(Date.now() - 60_000 + n * 50) }));
   // The first few are waiting out an earlier delay, and so come after the others in the queue.

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Lease } from '../../src/queue/worker/lease.js';
 import { claimStreak, findStreak } from '../../src/queue/worker/streak-claims.js';
 import { reclaim } from '../../src/queue/worker/transitions.js';
@@ -140,4 +140,22 @@ test.each([
 test("a streak ends before an entry that must keep to a replay's rate", async () => {
   const { numbers } = await claimedStreak(numbered(5).with(3, { n: 3, key: 'k', pace: { at: new Date() } }));
   expect(numbers).toEqual([0, 1, 2]);
+});
+
+test.for([
+  ['a write fails, its key stays held until the lease is reclaimed', 'updateMany', [4]],
+  ['a read fails, it is handed back', 'find', []],
+])("if, in a streak's claim, %s", async ([, failing, held]) => {
+  const { store, entries } = await startWith(done, numbered(5));
+  const found = await findStreak(store, queue, 'ann', { key: 'k' }, 100);
+  const lease = new Lease(60_000, () => {});
+  vi.spyOn(entries, failing).mockImplementationOnce(() => {
+    throw new Error('the connection broke');
+  });
+  await expect(claimStreak(store, queue, 'ann', found, lease)).rejects.toThrow('the connection broke');
+  lease.end();
+
+  await expect.poll(() => entries.distinct('n', { state: 'running' })).toEqual(held);
+  expect(await reclaim(store, queue, { lease: lease.id })).toBe(held.length);
+  expect(await entries.countDocuments({ state: 'pending', key: 'k', endsStreak: null })).toBe(5);
 });

@@ -141,6 +141,7 @@ test('a record that is listed while it is being synced counts once', async () =>
   const record = Buffer.alloc(1000 - HEAD_BYTES);
   await folder.tryWriting();
   const handle = await open(folder.dir);
+  // oxlint-disable-next-line typescript/no-misused-promises -- the spy's type is unknown; datasync gives a promise
   vi.spyOn(Object.getPrototypeOf(handle), 'datasync').mockImplementation(() => folder.list());
   await handle.close();
   await folder.append('events', record);
