@@ -107,24 +107,35 @@ test('a replay that fell due long ago keeps its rate and its order, and holds up
   expect(await entries.countDocuments({ pace: { $exists: true } })).toBe(0);
 });
 
-test.for([1, 3])(
-  'a delayed replay keeps its order though the turns of several have come (%i wait out the delay)',
-  async (delayed) => {
-    const order = [];
-    const { store, entries, countOf } = await startLanes(({ n }) => (order.push(n), done()), {
-      concurrency: 1,
-    });
-    const id = new ObjectId();
-    const now = store.clock.ms();
-    await store.collection('paces').insertOne({ _id: id, delayMs: 59_900 });
-    await entries.insertMany(
-      times(6).map((_, n) => {
-        const at = new Date(now - 60_000 + n);
-        const dueAt = n < delayed ? new Date(now - 100 + n) : at;
-        return { owner: 'a', key: 'one', state: 'pending', size: 1, n, dueAt, pace: { id, at } };
-      }),
-    );
-    await countOf({ state: 'done' }).toBe(6);
-    expect(order).toEqual([0, 1, 2, 3, 4, 5]);
-  },
-);
+/** A replay that is a minute behind, and whose entries' turns have all come. `dueInMs` is from now. */
+async function startDelayed(entriesOfReplay) {
+  const order = [];
+  const lanes = await startLanes(({ n }) => (order.push(n), done()), { concurrency: 1 });
+  const [id, now] = [new ObjectId(), lanes.store.clock.ms()];
+  await lanes.store.collection('paces').insertOne({ _id: id, delayMs: 59_900 });
+  await lanes.entries.insertMany(
+    entriesOfReplay.map(({ key, dueInMs }, n) => {
+      const pace = { id, at: new Date(now - 60_000 + n) };
+      return { owner: 'a', key, state: 'pending', size: 1, n, dueAt: new Date(now + dueInMs), pace };
+    }),
+  );
+  return { ...lanes, order };
+}
+
+test.for([
+  [-100, -60_000, -59_999, -59_998],
+  [-100, -99, -60_000, -59_999],
+  [-900, -950, -100, -800],
+])('a delayed replay keeps the order of a resource, whichever entries have waited (%#)', async (dueTimes) => {
+  const { order, countOf } = await startDelayed(dueTimes.map((dueInMs) => ({ key: 'one', dueInMs })));
+  await countOf({ state: 'done' }).toBe(4);
+  expect(order).toEqual([0, 1, 2, 3]);
+});
+
+test('an entry that is set aside holds up no other of a delayed replay', async () => {
+  const { order, countOf } = await startDelayed(
+    [86_400_000, -60_000, -59_999].map((dueInMs) => ({ dueInMs })),
+  );
+  await countOf({ state: 'done' }).toBe(2);
+  expect(order).toEqual([1, 2]);
+});

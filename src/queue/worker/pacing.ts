@@ -1,4 +1,4 @@
-import type { Document, ObjectId } from 'mongodb';
+import type { ObjectId } from 'mongodb';
 import type { Store } from '../../db/store.js';
 import type { QueueEntry } from '../entry.js';
 import { groupsOf } from '../group.js';
@@ -8,7 +8,11 @@ import type { Queue } from '../queue.js';
 const LATE_AFTER_MS = 1000;
 const KEPT_MS = 30 * 86_400_000;
 
+/** Bounds the cost of a claim while another lane of the replay is held. */
+const LOOK_BACK = 100;
+
 type Pace = NonNullable<QueueEntry['pace']>;
+type Placed = Pick<QueueEntry, 'pace' | 'dueAt'>;
 
 /** How far a replay with a rate is behind its plan. */
 const delays = (store: Store) =>
@@ -33,36 +37,36 @@ export async function waitsForPace<Doc extends QueueEntry>(
       if (waitMs > 0) waits.set(doc, waitMs);
     }
     const onTime = delayMs > 0 ? docs.filter((doc) => !waits.has(doc)) : [];
-    for (const [doc, waitMs] of await waitsForEarlier(store, queue, onTime)) waits.set(doc, waitMs);
+    for (const doc of await outOfTurn(store, queue, onTime)) waits.set(doc, 1);
   }
   return waits;
 }
 
-/** An entry that has waited out a delay stands behind those that have not yet. They must go behind it again. */
-async function waitsForEarlier<Doc extends QueueEntry>(store: Store, queue: Queue, onTime: Doc[]) {
-  const waits = new Map<Doc, number>();
-  if (onTime.length === 0) return waits;
-  const planned = onTime.toSorted((a, b) => +a.pace!.at - +b.pace!.at);
-  const dueAt = { $gt: new Date(Math.min(...onTime.map((doc) => +doc.dueAt!))) };
-  const passed = await firstBefore(store, queue, planned.at(-1)!.pace!, { dueAt });
-
+/**
+ * An entry that has waited out a delay stands behind those that have not yet. Gives those that would so pass one.
+ * One that is not due, as under a pause, holds up none.
+ */
+async function outOfTurn<Doc extends QueueEntry>(store: Store, queue: Queue, onTime: Doc[]): Promise<Doc[]> {
+  if (onTime.length === 0) return [];
+  const asPlanned = (a: Placed, b: Placed) => +a.pace!.at - +b.pace!.at;
+  const earlier = await plannedBefore(store, queue, onTime.toSorted(asPlanned).at(-1)!.pace!)
+    .sort({ 'pace.at': -1 })
+    .limit(LOOK_BACK)
+    .toArray();
+  const now = store.clock.now();
+  const passing = new Set<Placed>();
   let lastDueAt = 0;
-  for (const doc of planned) {
-    if (passed && passed.pace.at < doc.pace!.at) lastDueAt = Math.max(lastDueAt, +passed.dueAt);
-    if (+doc.dueAt! >= lastDueAt) lastDueAt = +doc.dueAt!;
-    else waits.set(doc, Math.max(lastDueAt - store.clock.ms(), 0) + 1);
+  for (const entry of [...onTime, ...earlier.filter(({ dueAt }) => dueAt! <= now)].sort(asPlanned)) {
+    if (+entry.dueAt! < lastDueAt) passing.add(entry);
+    else lastDueAt = +entry.dueAt!;
   }
-  return waits;
+  return onTime.filter((doc) => passing.has(doc));
 }
 
 /** Of the replay's pending entries. */
-function firstBefore(store: Store, queue: Queue, { id, at }: Pace, condition: Document = {}) {
-  return queue
-    .entries(store)
-    .findOne<{ pace: Pace; dueAt: Date }>(
-      { state: 'pending', 'pace.id': id, 'pace.at': { $lt: at }, ...condition },
-      { projection: { pace: 1, dueAt: 1 }, sort: { 'pace.at': 1 }, hint: 'paced' },
-    );
+function plannedBefore(store: Store, queue: Queue, { id, at }: Pace) {
+  const filter = { state: 'pending', 'pace.id': id, 'pace.at': { $lt: at } };
+  return queue.entries(store).find<Placed>(filter, { projection: { pace: 1, dueAt: 1 }, hint: 'paced' });
 }
 
 async function delayOf(store: Store, queue: Queue, { id, at }: Pace): Promise<number> {
@@ -71,9 +75,9 @@ async function delayOf(store: Store, queue: Queue, { id, at }: Pace): Promise<nu
   if (clock.since(at) - known <= LATE_AFTER_MS) return known;
 
   // An earlier entry may be waiting out an earlier delay, and must still go first.
-  const earlier = await firstBefore(store, queue, { id, at });
+  const [earlier] = await plannedBefore(store, queue, { id, at }).sort({ 'pace.at': 1 }).limit(1).toArray();
   const update = {
-    $max: { delayMs: clock.since(earlier?.pace.at ?? at) },
+    $max: { delayMs: clock.since(earlier?.pace!.at ?? at) },
     $set: { expiresAt: clock.after(KEPT_MS) },
   };
   const options = { upsert: true, returnDocument: 'after' } as const;
