@@ -21,19 +21,29 @@ export function findTenant(deps: Finders, exchange: Exchange): Promise<Missing |
   if (tenant === undefined) return Promise.resolve('unknown');
   exchange.source = deps.tenants.cachedSource(source, tenant) ?? source;
   if (exchange.source !== source) return undefined;
-  return lookUp(deps, source, tenant).then((found) =>
+  return lookUp(deps, exchange, source, tenant).then((found) =>
     typeof found === 'string' ? found : void (exchange.source = found),
   );
 }
 
 /** In the database, or while that does not answer, in the spool's copy. */
-async function lookUp({ tenants, spooling: { spool } }: Finders, source: WebhookSource, tenant: string) {
-  const recalled = spool && spool.cover.database !== 'up' && (await spool.recallTenant(source, tenant));
+async function lookUp(
+  { tenants, spooling: { spool } }: Finders,
+  exchange: Exchange,
+  source: WebhookSource,
+  tenant: string,
+) {
+  async function recall() {
+    const recalled = await spool?.recallTenant(source, tenant);
+    exchange.isRecalled = recalled !== undefined;
+    return recalled;
+  }
+  const recalled = spool && spool.cover.database !== 'up' && (await recall());
   if (recalled) return recalled;
   try {
     return (await withDeadline(FIND_WITHIN_MS, tenants.readSource(source, tenant))) ?? 'unknown';
   } catch {
-    return (await spool?.recallTenant(source, tenant)) ?? 'unreachable';
+    return (await recall()) ?? 'unreachable';
   }
 }
 
@@ -43,7 +53,7 @@ export async function findTenantAgain(
   exchange: Exchange,
   isFresh: boolean,
 ): Promise<'changed' | 'same' | 'unreachable'> {
-  if (spool && spool.cover.database !== 'up') return 'unreachable';
+  if (exchange.isRecalled || (spool && spool.cover.database !== 'up')) return 'unreachable';
   if (isFresh) return 'same';
   const connection = exchange.source!.connection!;
   const reading = tenants.readSourceAgain(exchange.name, connection.tenant);

@@ -22,6 +22,7 @@ import type { IntakeDeps } from './dependencies.js';
 const LARGEST_SHARE = TRIMMED_SHARE - JUNK_SHARE.least;
 
 const BUSY_SECONDS = 5;
+const RETRY_SOON = errorReply(503, 'unavailable', { 'Retry-After': String(BUSY_SECONDS) });
 
 export interface Answer {
   /** As in the `outcome` label of `hookkeep_requests_total`. */
@@ -62,9 +63,8 @@ export class Refusals {
     const { reason } = refusal;
     const status = mayBeStale ? 503 : REJECT_STATUS[reason];
     const allow = source && status === 405 ? { Allow: methodsOf(source.provider).join(', ') } : undefined;
-    const reply = source?.provider.bareRefusals
-      ? { status, headers: allow }
-      : errorReply(status, reason, allow);
+    const explained = mayBeStale ? RETRY_SOON : errorReply(status, reason, allow);
+    const reply = source?.provider.bareRefusals ? { status, headers: explained.headers } : explained;
 
     const standing =
       refusal.standing === 'junk' && this.#looksSigned(exchange, body) ? 'signed' : refusal.standing;
@@ -112,10 +112,7 @@ export class Refusals {
       { source: exchange.label, address: exchange.address, cause },
       'answered 503 unavailable',
     );
-    return {
-      outcome: 'unavailable',
-      reply: errorReply(503, 'unavailable', { 'Retry-After': String(BUSY_SECONDS) }),
-    };
+    return { outcome: 'unavailable', reply: RETRY_SOON };
   }
 
   /** Keeps all of a request, whatever the rate limit, or throws. */

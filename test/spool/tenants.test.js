@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { hmac } from '../../providers/index.js';
 import { SECRET } from '../support/gateway.js';
 import { answerOf } from '../support/pay.js';
@@ -74,4 +74,19 @@ test("a process that starts in an outage verifies tenants' requests, with their 
   await expect.poll(() => status('bob')).toBe(401);
   await gateway.gateway.tenants.disconnect('ada', 'shop');
   expect(await status('ada')).toBe(404);
+});
+
+test("a wrong signature gets 503 under the spool's copy, also before the database is known to be down", async () => {
+  const site = await buildSite();
+  const gateway = await site.start({ sources }, { role: 'intake' });
+  await connectTenant(gateway, 'ada', 'shop');
+  await site.untilCopied('shop', ['ada']);
+  vi.spyOn(gateway.runtime.tenants, 'cachedSource').mockReturnValue(undefined);
+  vi.spyOn(gateway.runtime.tenants, 'readSource').mockRejectedValue(new Error('no answer'));
+
+  expect((await sendAs(gateway, 'ada', 'shop')).status).toBe(200);
+  expect(await answerOf(sendAs(gateway, 'ada', 'shop', {}, { secret: 'newer' }))).toEqual([
+    503,
+    'unavailable',
+  ]);
 });

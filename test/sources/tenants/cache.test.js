@@ -45,12 +45,14 @@ test('what one process has just stored is never refused by another', async () =>
 test('a secret that may have just changed gets 503 while the database does not say, and is kept', async () => {
   const { one, other } = await startTwo();
   await connectTenant(one, 'ada', 'shop');
-  await sendAs(other, 'ada', 'shop');
-  await other.runtime.sources.refresh();
-  expect(await statusOf(sendAs(other, 'ada', 'shop'))).toBe(200);
-  vi.spyOn(other.runtime.tenants, 'readSourceAgain').mockReturnValue(new Promise(() => {}));
+  const { tenants, settings } = other.runtime;
+  const cached = await tenants.readSource(settings.sources.get('shop'), 'ada');
+  vi.spyOn(tenants, 'cachedSource').mockReturnValue(cached);
+  vi.spyOn(tenants, 'readSourceAgain').mockReturnValue(new Promise(() => {}));
 
-  expect(await statusOf(sendAs(other, 'ada', 'shop', {}, { secret: 'newer' }))).toBe(503);
+  const answer = await sendAs(other, 'ada', 'shop', {}, { secret: 'newer' });
+  expect([answer.status, await answer.json()]).toEqual([503, { error: 'unavailable' }]);
+  expect(answer.headers.get('retry-after')).toMatch(/^\d+$/);
   expect((await one.admin('/api/rejects')).body.items).toMatchObject([{ tenant: 'ada', status: 503 }]);
   expect(await statusOf(fetch(`${other.url}/hooks/shop/ada`, { method: 'POST', body: 'unsigned' }))).toBe(
     401,
