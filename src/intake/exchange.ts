@@ -19,8 +19,8 @@ export interface Exchange extends HookPath {
   receivedAt: Date;
   /** Set once the request is in the spool, so that it is kept even if the answer is 503. */
   isSpooled?: boolean;
-  /** Its tenant's secrets are from the spool's copy. */
-  isRecalled?: boolean;
+  /** Where its tenant was found, if not in the cache. */
+  tenantFrom?: 'database' | 'copy';
 }
 
 /** What limits count by. A provider sends for all tenants from one address, so each known tenant counts apart. */

@@ -10,6 +10,9 @@ const FIND_WITHIN_MS = 2000;
 export type Missing = 'unknown' | 'unreachable';
 
 type Finders = Pick<IntakeDeps, 'tenants' | 'spooling'>;
+type Found = Pick<Exchange, 'source' | 'tenantFrom'>;
+
+const isKnownDown = ({ spooling: { spool } }: Finders) => spool && spool.cover.database !== 'up';
 
 /**
  * Under `tenants: true`, puts the tenant's own view of the source in the exchange.
@@ -21,27 +24,22 @@ export function findTenant(deps: Finders, exchange: Exchange): Promise<Missing |
   if (tenant === undefined) return Promise.resolve('unknown');
   exchange.source = deps.tenants.cachedSource(source, tenant) ?? source;
   if (exchange.source !== source) return undefined;
-  return lookUp(deps, exchange, source, tenant).then((found) =>
-    typeof found === 'string' ? found : void (exchange.source = found),
+  return lookUp(deps, source, tenant).then((found) =>
+    typeof found === 'string' ? found : void Object.assign(exchange, found),
   );
 }
 
 /** In the database, or while that does not answer, in the spool's copy. */
-async function lookUp(
-  { tenants, spooling: { spool } }: Finders,
-  exchange: Exchange,
-  source: WebhookSource,
-  tenant: string,
-) {
-  async function recall() {
-    const recalled = await spool?.recallTenant(source, tenant);
-    exchange.isRecalled = recalled !== undefined;
-    return recalled;
+async function lookUp(deps: Finders, source: WebhookSource, tenant: string): Promise<Found | Missing> {
+  async function recall(): Promise<Found | undefined> {
+    const copied = await deps.spooling.spool?.recallTenant(source, tenant);
+    return copied && { source: copied, tenantFrom: 'copy' };
   }
-  const recalled = spool && spool.cover.database !== 'up' && (await recall());
+  const recalled = isKnownDown(deps) && (await recall());
   if (recalled) return recalled;
   try {
-    return (await withDeadline(FIND_WITHIN_MS, tenants.readSource(source, tenant))) ?? 'unknown';
+    const stored = await withDeadline(FIND_WITHIN_MS, deps.tenants.readSource(source, tenant));
+    return stored ? { source: stored, tenantFrom: 'database' } : 'unknown';
   } catch {
     return (await recall()) ?? 'unreachable';
   }
@@ -49,17 +47,17 @@ async function lookUp(
 
 /** For a refusal under a tenant: whether another process has just changed it. If so the exchange has the change. */
 export async function findTenantAgain(
-  { tenants, spooling: { spool } }: Finders,
+  deps: Finders,
   exchange: Exchange,
-  isFresh: boolean,
 ): Promise<'changed' | 'same' | 'unreachable'> {
-  if (exchange.isRecalled || (spool && spool.cover.database !== 'up')) return 'unreachable';
-  if (isFresh) return 'same';
+  if (exchange.tenantFrom === 'copy' || isKnownDown(deps)) return 'unreachable';
+  if (exchange.tenantFrom === 'database') return 'same';
   const connection = exchange.source!.connection!;
-  const reading = tenants.readSourceAgain(exchange.name, connection.tenant);
+  const reading = deps.tenants.readSourceAgain(exchange.name, connection.tenant);
   const found = await withDeadline(FIND_WITHIN_MS, reading).catch(() => 'unreachable' as const);
   if (found === 'unreachable') return found;
   if (!found || found.connection!.updatedAt.getTime() === connection.updatedAt.getTime()) return 'same';
   exchange.source = found;
+  exchange.tenantFrom = 'database';
   return 'changed';
 }

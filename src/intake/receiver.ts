@@ -71,15 +71,14 @@ export class Receiver {
     const missing = await finding;
     const limited = await this.#spendCeiling(exchange);
     if (limited) return limited;
-    if (!missing || body.cutShort === 'no_room') return this.#judge(exchange, body, { isFresh: true });
+    if (!missing || body.cutShort === 'no_room') return this.#judge(exchange, body);
     if (missing === 'unknown') return this.#refusals.refuse(exchange, unknownTenant(exchange), body);
     const cause = 'the tenant could not be looked up, since the database did not answer';
     if (body.cutShort) throw new Error(cause);
     return this.#refusals.postpone(exchange, refusal('unknown_tenant', 'signed', cause), body, cause);
   }
 
-  /** `isFresh`: its tenant has just been looked up. */
-  async #judge(exchange: Exchange, body: Body, { isFresh = false } = {}): Promise<Answer> {
+  async #judge(exchange: Exchange, body: Body): Promise<Answer> {
     const { keyring, settings, environment } = this.deps;
     const { source, meant, sender, receivedAt } = exchange;
     const refuse = (why: Refusal) => this.#refusals.refuse(exchange, why, body);
@@ -95,8 +94,8 @@ export class Receiver {
         inspection.visit === undefined ? undefined : await visit(source, inspection.visit, sender);
       return failure ? refuse(failure) : { outcome: 'answered', reply: inspection.reply };
     }
-    const tenant = source.connection && (await findTenantAgain(this.deps, exchange, isFresh));
-    if (tenant === 'changed') return this.#judge(exchange, body, { isFresh: true });
+    const tenant = source.connection && (await findTenantAgain(this.deps, exchange));
+    if (tenant === 'changed') return this.#judge(exchange, body);
     const isSigned = inspection.standing === 'signed';
     if (isSigned && keyring.hasUnreadable(source))
       return this.#refusals.postpone(exchange, inspection, body, UNREADABLE_SECRET);
