@@ -45,18 +45,18 @@ async function lookUp(deps: Finders, source: WebhookSource, tenant: string): Pro
   }
 }
 
-/** For a refusal under a tenant: whether another process has just changed it. If so the exchange has the change. */
-export async function findTenantAgain(
-  deps: Finders,
-  exchange: Exchange,
-): Promise<'changed' | 'same' | 'unreachable'> {
-  if (exchange.tenantFrom === 'copy' || isKnownDown(deps)) return 'unreachable';
-  if (exchange.tenantFrom === 'database') return 'same';
-  const connection = exchange.source!.connection!;
+/** Whether the secrets that a request was judged by are the latest. `unsure`: the database did not say. */
+export type Freshness = 'current' | 'unsure';
+
+/** For a refusal. If another process has just changed its tenant, the exchange now has the change. */
+export async function checkSecrets(deps: Finders, exchange: Exchange): Promise<Freshness | 'changed'> {
+  if (exchange.tenantFrom === 'copy' || isKnownDown(deps)) return 'unsure';
+  const { connection } = exchange.source!;
+  if (!connection || exchange.tenantFrom === 'database') return 'current';
   const reading = deps.tenants.readSourceAgain(exchange.name, connection.tenant);
-  const found = await withDeadline(FIND_WITHIN_MS, reading).catch(() => 'unreachable' as const);
-  if (found === 'unreachable') return found;
-  if (!found || found.connection!.updatedAt.getTime() === connection.updatedAt.getTime()) return 'same';
+  const found = await withDeadline(FIND_WITHIN_MS, reading).catch(() => 'unsure' as const);
+  if (found === 'unsure') return found;
+  if (!found || found.connection!.updatedAt.getTime() === connection.updatedAt.getTime()) return 'current';
   exchange.source = found;
   exchange.tenantFrom = 'database';
   return 'changed';

@@ -12,6 +12,7 @@ import { toReject, type NewReject, type Route } from '../rejects/to-reject.js';
 import { scrubberOf } from '../requests/own-secrets.js';
 import { scrub } from '../telemetry/scrub.js';
 import { limitedAs, type Exchange } from './exchange.js';
+import type { Freshness } from './find-tenant.js';
 import { Limit } from './limits.js';
 import { looksSigned } from './looks-signed.js';
 import { PREFIX_BYTES, type Body } from './read-body.js';
@@ -20,6 +21,8 @@ import type { IntakeDeps } from './dependencies.js';
 
 /** Of `rejectBytes`: a larger body could not stay. */
 const LARGEST_SHARE = TRIMMED_SHARE - JUNK_SHARE.least;
+
+const UNREADABLE_SECRET = 'a stored secret that might match cannot be decrypted';
 
 const BUSY_SECONDS = 5;
 const RETRY_SOON = errorReply(503, 'unavailable', { 'Retry-After': String(BUSY_SECONDS) });
@@ -76,6 +79,17 @@ export class Refusals {
     const answer = retryAfter === undefined ? { outcome: reason, reply } : limited(retryAfter);
     const isBusy = await this.#keep(exchange, { ...refusal, standing }, body, answer);
     return isBusy ? limited(retryAfter ?? BUSY_SECONDS) : answer;
+  }
+
+  /** For what `inspect` refused. A signature that matches no secret here may match one that this process lacks. */
+  refuseUnverified(exchange: Exchange, refusal: Refusal, body: Body, secrets: Freshness): Promise<Answer> {
+    const source = exchange.source!;
+    if (refusal.standing !== 'signed') return this.refuse(exchange, refusal, body);
+    if (this.deps.keyring.hasUnreadable(source))
+      return this.postpone(exchange, refusal, body, UNREADABLE_SECRET);
+    // A provider that probes would drop the URL for any answer but 401.
+    const mayBeStale = secrets === 'unsure' && !source.provider.probesWithBadSignatures;
+    return this.refuse(exchange, refusal, body, mayBeStale);
   }
 
   /** Writes what is worth keeping, and counts what is lost. Gives true if too much was waiting to be written. */

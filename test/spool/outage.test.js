@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { mailgun, token } from '../../providers/index.js';
+import { mailgun, token, xero } from '../../providers/index.js';
 import { defineProvider, tokenScheme } from '../../src/plugin/index.js';
 import { cliFor } from '../support/cli.js';
 import { SECRET } from '../support/gateway.js';
@@ -51,7 +51,7 @@ test('a durable spool answers 200, shows what waits, and drains in order', async
     200,
   ]);
   expect(await sendAll(gateway, ['e3'], () => ({ other: 'bytes' }))).toEqual([200]);
-  expect(await sendAll(gateway, ['wrong'], () => ({ large }), { secret: 'rotated' })).toEqual([401]);
+  expect(await sendAll(gateway, ['wrong'], () => ({ large }), { secret: 'rotated' })).toEqual([503]);
   expect(await gateway.ready()).toBe(200);
 
   expect((await gateway.admin('/api/spool')).body).toMatchObject({
@@ -142,12 +142,35 @@ test('a process starts while the database is down, with the secrets that were st
   const second = await site.start();
   expect(await second.ready()).toBe(200);
   expect(await sendAll(second, ['kept'], undefined, { secret: STORED })).toEqual([200]);
-  expect(await sendAll(second, ['retired'])).toEqual([401]);
+  expect(await sendAll(second, ['retired'])).toEqual([503]);
   expect(onDisk(site)).not.toContain(STORED);
 
   site.link.restore();
   await expect.poll(() => idsOf(site.handled)).toEqual(['kept']);
   expect(second.runtime.store.supportsTransactions).toBe(true);
+  await expect.poll(() => sendAll(second, ['retired'])).toEqual([401]);
+});
+
+test('a secret that was stored while a process was away costs its sender a retry, unless the sender probes', async () => {
+  const site = await buildSite();
+  const sources = { books: xero({ secrets: [SECRET] }) };
+  await (await site.start({ sources })).end();
+  const other = await site.start({ spool: false });
+  await other.admin('/api/sources/pay/secrets', { body: { value: 'stored-meanwhile' } });
+  await other.end();
+
+  site.link.cut();
+  const gateway = await site.start({ sources });
+  const send = () => sendAll(gateway, ['new'], undefined, { secret: 'stored-meanwhile' });
+  expect(await send()).toEqual([503]);
+  const probe = {
+    headers: { 'x-xero-signature': Buffer.alloc(32).toString('base64') },
+    body: '{"events":[]}',
+  };
+  expect((await gateway.post('books', probe)).status).toBe(401);
+
+  site.link.restore();
+  await expect.poll(send).toEqual([200]);
 });
 
 test('a full spool gives 503 and is not ready, until it has drained', async () => {
