@@ -1,6 +1,6 @@
 import { sign } from '@octokit/webhooks-methods';
 import { gzipSync } from 'node:zlib';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { github } from '../../providers/index.js';
 import { inflate } from '../../src/requests/inflate.js';
 import { SECRET, signedHeaders, startGateway } from '../support/gateway.js';
@@ -80,13 +80,15 @@ test('a flood of tiny chunks cuts their allowance, and ordinary bodies still arr
     return status.finally(() => socket.destroy());
   }
   expect(await sendChunks(1000)).toBeDefined();
-  await expect
-    .poll(async () => (await Promise.all(Array(40).fill(9000).map(sendChunks)), sendChunks(1000)))
-    .toBeUndefined();
+  // A flood is a rate, which a busy machine would not reach.
+  const stopped = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
+  await Promise.all(Array(40).fill(9000).map(sendChunks));
+  expect(await sendChunks(1000)).toBeUndefined();
 
   begun.socket.write(lines.slice(1000));
   expect(await begun.status.finally(() => begun.socket.destroy())).toBe(200);
   expect((await postChunked(url, lines, signedHeaders(lines))).status).toBe(200);
+  stopped.mockRestore();
 });
 
 test('when small stalled uploads fill their room, the oldest gives way', async () => {

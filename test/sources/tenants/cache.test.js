@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { expect, test, vi } from 'vitest';
 import { hmac } from '../../../providers/index.js';
 import { emptyDatabase, SECRET, startGateway } from '../../support/gateway.js';
@@ -71,9 +72,9 @@ test.each([0, 1100])(
 
     await connectTenant(one, 'ada', 'shop', { secrets: ['replaced'] });
     await one.runtime.tenants.markDeleting('bob');
-    await Promise.all(
-      Array.from({ length: more }, (_, at) => one.runtime.tenants.disconnect(`t${at}`, 'shop')),
-    );
+    const fewAtOnce = pLimit(16);
+    const disconnect = (_, at) => fewAtOnce(() => one.runtime.tenants.disconnect(`t${at}`, 'shop'));
+    await Promise.all(Array.from({ length: more }, disconnect));
     await registry.refresh();
     expect(await statusOf(sendAs(other, 'ada', 'shop'))).toBe(401);
     expect([await tenants.isLive('bob'), await tenants.tenantOfAccount('app', 'b1')]).toEqual([
