@@ -24,6 +24,10 @@ export class Admission {
     this.#ceiling = rateLimit.requests ? new Limit(rateLimit.requests) : undefined;
   }
 
+  get limitsRate(): boolean {
+    return this.#ceiling !== undefined;
+  }
+
   async limitRate(exchange: Exchange): Promise<Answer | undefined> {
     const retryAfter = await this.#ceiling?.spend(limitedAs(exchange), exchange.request, exchange.response);
     if (!retryAfter) return undefined;
@@ -31,6 +35,7 @@ export class Admission {
     return rateLimited(retryAfter);
   }
 
+  /** Chunks that are parsed before this is called, as during any `await`, escape the count of a flood. */
   read(exchange: Exchange): Promise<Body> {
     const lane = () => (this.refusals.isOverLimit(exchange) ? this.#narrowLane : this.#bytesInFlight);
     const limit = exchange.source?.maxBodySize ?? DEFAULT_MAX_BODY_SIZE;

@@ -35,7 +35,7 @@ export class Receiver {
   async receive(exchange: Exchange): Promise<Answer> {
     // The body is read meanwhile, since it is lost if its sender hangs up first.
     const finding = findTenant(this.deps, exchange);
-    const limited = !finding && (await this.#admission.limitRate(exchange));
+    const limited = !finding && this.#admission.limitsRate && (await this.#admission.limitRate(exchange));
     if (limited) return limited;
     const body = await this.#admission.read(exchange);
     const answer = async () =>
