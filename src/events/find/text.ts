@@ -34,6 +34,6 @@ export function shows({ headers, body }: Body, pattern: RegExp, show: () => Show
   const shown = request.bytes(body);
   return (
     pattern.test(shown.toString()) ||
-    pattern.test(request.hiderOf(body)(readableText({ headers, body: shown })))
+    pattern.test(readableText({ headers, body: shown }, request.hiderOf(body)))
   );
 }
