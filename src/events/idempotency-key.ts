@@ -4,6 +4,8 @@ import type { EventDoc } from './events.js';
 
 type Identified = Identity & Pick<EventDoc, '_id' | 'externalId' | 'repeatOf' | 'occurrence'>;
 
+export const IDEMPOTENCY_KEY = /^[\da-f]{32}$/;
+
 /** Users keep these in their own databases, so the derivation must never change. */
 export function idempotencyKeyOf(doc: Identified): string {
   const id = doc._id.toHexString();

@@ -5,6 +5,7 @@ import { endpoints } from '../deliveries/endpoints/endpoints.js';
 import { events } from '../events/events.js';
 import { readRefusedCredentials } from '../provider-api/conditions.js';
 import type { QueueName } from '../queue/backlog.js';
+import { readResumableOfTenants } from '../reconciliation/runs.js';
 import { readIncompleteTenants } from '../reconciliation/status.js';
 import { scopedKey, type Scope } from '../sources/scope.js';
 import { connections } from '../sources/tenants/documents.js';
@@ -26,14 +27,15 @@ type Deps = Pick<MonitoringDeps, 'store' | 'settings'>;
 
 /** What goes wrong between providers and the tenants that `tenant` matches. It reads nothing of those that are well. */
 export async function readTroubles({ store, settings }: Deps, tenant: Document) {
-  const [verifications, refusals, incomplete] = await Promise.all([
+  const [verifications, refusals, incomplete, resumable] = await Promise.all([
     failedVerifications(store)
       .find({ tenant, ...ongoing(store) }, { batchSize: 10_000 })
       .toArray(),
     readRefusedCredentials(store, { tenant }),
     readIncompleteTenants(store, tenant),
+    readResumableOfTenants(store, tenant),
   ]);
-  const ids = [...refusals, ...incomplete].map((trouble) => scopedKey.name(trouble));
+  const ids = [...refusals, ...incomplete, ...resumable].map((trouble) => scopedKey.name(trouble));
   const connected = await connections(store)
     .find({ _id: { $in: ids } }, { projection: { updatedAt: 1 }, batchSize: 10_000 })
     .toArray();
@@ -41,13 +43,17 @@ export async function readTroubles({ store, settings }: Deps, tenant: Document) 
   // A failure says nothing of a connection that has since been changed or removed.
   const stands = (trouble: Scope & { lastAt: Date }) =>
     trouble.lastAt.getTime() >= (changedAt.get(scopedKey.name(trouble)) ?? Infinity);
+  const failedRuns = [
+    ...resumable
+      .filter((run) => changedAt.has(scopedKey.name(run)))
+      .map((run) => ({ ...run, message: `a run waits to be resumed: ${run.message}` })),
+    // Without a schedule, no later run would clear it.
+    ...incomplete.filter((run) => stands(run) && settings.sources.get(run.source)?.reconcile),
+  ];
   return {
     failedVerifications: verifications,
     refusedCredentials: refusals.filter(stands),
-    // Without a schedule, no later run would clear it.
-    failedReconciliations: incomplete.filter(
-      (run) => stands(run) && settings.sources.get(run.source)?.reconcile,
-    ),
+    failedReconciliations: [...new Map(failedRuns.map((run) => [scopedKey.name(run), run])).values()],
   };
 }
 

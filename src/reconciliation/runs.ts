@@ -1,4 +1,4 @@
-import type { IndexDescription, ObjectId } from 'mongodb';
+import type { Document, IndexDescription, ObjectId } from 'mongodb';
 import { idAt } from '../db/ids.js';
 import { byTenant, expiring, present } from '../db/indexes.js';
 import { findPage, type Paging, type TimeRange } from '../db/scan.js';
@@ -248,6 +248,17 @@ const RESUMABLE = {
 
 export function isResumable({ state, dryRun, followedBy, since, until }: RunDoc): boolean {
   return state === 'incomplete' && !dryRun && !followedBy && Boolean(since ?? until);
+}
+
+/** Those of the tenants that match. Events may be missing until each is resumed, however later runs have gone. */
+export function readResumableOfTenants(store: Store, tenant: Document) {
+  const projection = { _id: 0, source: 1, tenant: 1, message: '$error', lastAt: '$finishedAt' };
+  return runs(store)
+    .find<{ source: string; tenant: string; message: string; lastAt: Date }>(
+      { ...RESUMABLE, tenant },
+      { projection, hint: 'state', batchSize: 10_000 },
+    )
+    .toArray();
 }
 
 /** Gives the id of the run that follows it, which must have been queued. */

@@ -48,6 +48,8 @@ test('says that a delivery is held, and why, and keeps a success when its resend
   await expect
     .poll(figures)
     .toMatchObject({ deliveries: { failed: 1 }, resent: 1, deliveredWithin24h: 1, timeToDeliverMs });
+  await visit(page, `events/${delivery.eventId}`);
+  await textOf(panelOf(page)).toMatch(/Delivered to crm .*a resend failed/);
   await gateway.send('shop');
   await gateway.untilDeliveries({ state: 'failed' }, 2);
   await visit(page, 'destinations');

@@ -150,6 +150,7 @@ test('lays out only JSON, keeps a form value on its line, and copies what was se
     ['application/json', '{"a" :[1.10]}\r\n', '{\n  "a": [\n    1.10\n  ]\n}'],
     ['text/plain', '[INFO] paid: 1, due: 2', '[INFO] paid: 1, due: 2'],
     ['text/plain', '[2027-01-01 12:00]', '[2027-01-01 12:00]'],
+    ['text/plain', '[404] "Not found", 3', '[404] "Not found", 3'],
     ['text/plain', cut, cut.slice(0, 128 * 1024)],
     [
       'application/x-www-form-urlencoded',

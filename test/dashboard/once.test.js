@@ -82,11 +82,11 @@ test('acts on the selected rows that were confirmed, once each, and keeps the fo
   for (const id of ['a', 'b', 'c']) await row(id).getByRole('checkbox').check();
   expect(await panelOf(page).count()).toBe(0);
   await button(page, 'Replay 3…').click();
+  await button(page, 'Replay 3 events').waitFor();
   await gateway.admin(`/api/events/${c._id}/replay`, { body: {} });
   await untilCount(gateway, 'processed', 1);
 
-  let posts = 0;
-  await page.route(/replay$/, (route) => (++posts === 2 ? route.abort() : route.continue()));
+  await page.route(/replay$/, (route) => route.abort(), { times: 1 });
   await button(page, 'Replay 3 events').click();
   await textOf(page.getByRole('dialog')).toContain('not answering');
   await button(page, 'Replay 3 events').click();

@@ -58,6 +58,9 @@ test('refuses a filter that it does not know, names fields as the form does, and
     ['rejects?type=order.paid', 'no filter type'],
     ['destinations?name=crm', 'no filter name'],
     ['?since=2d', 'since is one of 1h, 6h'],
+    ['events?ids=evt_1', 'Id: expected 24 hex digits'],
+    ['events?since=soon', 'such as 2027-02-01T14:00:00Z'],
+    ['tenants?failing=x', 'Health: expected true or false'],
     ['deliveries?eventId=12', 'Event id: expected 24 hex digits'],
   ]) {
     await visit(page, route);

@@ -175,6 +175,8 @@ test('find puts exact matches first, and takes any id', async () => {
   );
   expect((await cli.json('find order #12345')).events).toMatchObject([{ externalId: 'value' }]);
   expect((await cli.json(`find ${event._id}`)).events).toMatchObject([{ matchedBy: 'id' }]);
+  const { idempotencyKey } = (await gateway.admin(`/api/events/${event._id}`)).body;
+  expect((await cli.json(`find ${idempotencyKey}`)).events).toMatchObject([{ id: String(event._id) }]);
   expect((await cli(`find ${reject._id}`)).stdout).toContain('bad_signature');
 
   const { body } = await gateway.admin('/api/events?contains=12345&limit=1');
@@ -206,7 +208,8 @@ test("an erasure reaches a customer's events and rejects, indexed yet or not, an
   expect(await whole()).toEqual(['e1', 'other']);
   expect(JSON.stringify([await gateway.events(), gateway.logs])).not.toMatch(/ada@|cus_1"/);
 
-  expect(await erase({ contains: 'referred by' })).toMatchObject({ erased: 1, rejects: 1 });
+  expect(await erase({ contains: ' ' })).toMatchObject({ message: 'contains: is empty' });
+  expect(await erase({ contains: 'referred by\n' })).toMatchObject({ erased: 1, rejects: 1 });
   expect(await whole()).toEqual(['e1']);
   expect(await gateway.rejects()).toHaveLength(2);
 

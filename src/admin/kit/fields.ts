@@ -10,6 +10,8 @@ export const text = z.string('expected one value, as text').min(1, 'is empty').m
 /** As it is pasted, with white space around it. */
 export const searched = z.string('expected one value, as text').trim().min(1, 'is empty').max(1024);
 
+export const flag = z.stringbool('expected true or false');
+
 export const tenantFilter = text.optional().describe("Only this tenant's.");
 
 export const objectId = z

@@ -21,6 +21,7 @@ import {
 import { EVENT_STATES } from '../../events/events.js';
 import { attempt, ignoredBecause } from './queue.js';
 import {
+  flag,
   found,
   ids,
   objectId,
@@ -53,7 +54,7 @@ export const eventFilters = {
   resource: text.optional(),
   origin: origin.optional(),
   mentions: searched.optional().describe("A whole value at one of the source's `index` paths."),
-  contains: text.optional().describe('Text in the payload, in any letter case. It reads every payload.'),
+  contains: searched.optional().describe('Text in the payload, in any letter case. It reads every payload.'),
   ids,
   ...timeRange,
 };
@@ -219,7 +220,7 @@ export function eventRoutes({
       scope: 'payloads',
       summary: 'The bytes received, less secrets and signatures',
       params,
-      query: { item: z.stringbool().optional().describe("Of a batch, this event's item alone.") },
+      query: { item: flag.optional().describe("Of a batch, this event's item alone.") },
       reply: 'application/octet-stream',
       async handle({ params: { id }, query: { item } }) {
         const doc = await eventWithBody(id);
@@ -250,7 +251,7 @@ export function eventRoutes({
           .or(z.array(text))
           .optional()
           .describe('`path` or `path=value`, in the payload. It can be repeated.'),
-        keepEmails: z.stringbool().optional().describe('By default each e-mail address gets a stand-in.'),
+        keepEmails: flag.optional().describe('By default each e-mail address gets a stand-in.'),
       },
       reply: fixture,
       handle: async ({ params: { id }, query }) =>

@@ -11,6 +11,7 @@ import type { Tenants } from '../../sources/tenants/index.js';
 import type { Logger } from '../../telemetry/logger.js';
 import { describeError } from '../kit/errors.js';
 import {
+  flag,
   configuredSource,
   found,
   objectId,
@@ -83,7 +84,7 @@ export function feedRoutes(deps: FeedDeps): Route[] {
         tenant: tenantFilter,
         ...timeRange,
         cursor: cursorSchema.optional().describe('Of the last line that was dealt with.'),
-        follow: z.stringbool().default(false).describe('Stay open for new events.'),
+        follow: flag.default(false).describe('Stay open for new events.'),
       },
       plain: ['follow'],
       reply: 'application/x-ndjson',

@@ -7,6 +7,7 @@ import {
 } from '../../reconciliation/request.js';
 import { findRun, findRuns, isResumable, RUN_STATES, type RunDoc } from '../../reconciliation/runs.js';
 import {
+  flag,
   configuredSource,
   dryRun,
   found,
@@ -126,7 +127,7 @@ export function reconciliationRoutes(deps: RequestDeps): Route[] {
         source: text.optional(),
         tenant: tenantFilter,
         state: someOf(RUN_STATES).optional(),
-        resumable: z.stringbool().optional(),
+        resumable: flag.optional(),
         ...timeRange,
         ...paging,
       },

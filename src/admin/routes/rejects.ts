@@ -15,6 +15,7 @@ import {
   route,
   someOf,
   tenantFilter,
+  searched,
   text,
   timeRange,
   toPage,
@@ -45,7 +46,7 @@ const rejectFilters = {
 /** The list's filters, which the actions on many rejects take too. */
 export const rejectSearch = {
   ...rejectFilters,
-  contains: text.optional().describe("Text in the body, in any letter case, or a header's whole value."),
+  contains: searched.optional().describe("Text in the body, in any letter case, or a header's whole value."),
 };
 
 const rejectItem = z.object({

@@ -5,7 +5,7 @@ import { createDirectory, describeTenants } from '../../sources/tenants/director
 import { tenantId } from '../../sources/tenants/index.js';
 import { tenantFields, type ConnectionInput } from '../../sources/tenants/input.js';
 import { found, OperatorError } from '../../telemetry/operator-error.js';
-import { pageOf, paging, route, searched, text, type Route, type Wire } from '../kit/index.js';
+import { flag, pageOf, paging, route, searched, text, type Route, type Wire } from '../kit/index.js';
 import { quotingText } from '../kit/payloads.js';
 
 const connectionItem = z.object({
@@ -105,7 +105,7 @@ export function tenantRoutes(deps: DeletionDeps): Route[] {
         search: searched
           .optional()
           .describe('Text in the id, the name or the e-mail address, in any letter case.'),
-        failing: z.stringbool().optional().describe('With `true`, only those in which something fails.'),
+        failing: flag.optional().describe('With `true`, only those in which something fails.'),
         limit: paging.limit,
         cursor: tenantId.optional().describe('The `nextCursor` of the page before.'),
       },

@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import ms from 'ms';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dismissal, Replay, ReplayProgress } from '../../admin/routes/queue.js';
 import type { ReplayChoice } from '../../events/progress.js';
@@ -7,6 +6,7 @@ import {
   confirm,
   connect,
   counted,
+  duration,
   localTime,
   operatorCommand,
   ownId,
@@ -130,7 +130,7 @@ async function replayMatches(queue: QueueCommands, options: Options): Promise<vo
     preview: ({ matched, handlers }) => [
       `To replay: ${counted(matched, adjective + noun, adjective + name)}${whose(lane, given)}` +
         (rate && matched > 0
-          ? `, at ${rate} a second (about ${ms(Math.ceil(matched / rate) * 1000)}).`
+          ? `, at ${rate} a second (about ${duration(Math.ceil(matched / rate) * 1000)}).`
           : '.'),
       handlerLines({ matched, handlers }, options),
       state !== given.state && `To include those that succeeded, add --state ${doneState},failed.`,

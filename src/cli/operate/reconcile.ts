@@ -37,7 +37,7 @@ const COLUMNS: Columns<ReconciliationItem> = {
   source: ({ source }) => source,
   tenant: ({ tenant }) => tenant,
   trigger: ({ trigger, dryRun }) => (dryRun ? 'dry run' : trigger),
-  state: ({ state, resumable }) => (resumable ? `${state}, resumable` : state),
+  state: stateOf,
   listed: ({ listed }) => listed,
   known: ({ known }) => known,
   recovered: ({ recovered }) => recovered,
@@ -45,6 +45,12 @@ const COLUMNS: Columns<ReconciliationItem> = {
     error ??
     (gaps.length > 0 ? 'a span was too old to list' : unreadable > 0 ? `${unreadable} unreadable` : ''),
 };
+
+/** "complete" is kept for a run that listed all that it was asked for. */
+function stateOf({ state, resumable, window, gaps }: ReconciliationItem): string {
+  if (state === 'complete') return !window ? 'skipped' : gaps.length > 0 ? 'partial' : state;
+  return resumable ? `${state}, resumable` : state;
+}
 
 type ReconcileOptions = CommonOptions & TimeOptions & { tenant?: string; dryRun?: boolean; resume?: string };
 
@@ -117,7 +123,7 @@ async function start(api: AdminClient, source: string, options: ReconcileOptions
   return api.post<{ id: string }>(apiPath`/api/reconciliations/${resume}/resume`);
 }
 
-function offerToResume({ id, source, tenant, since, until }: ReconciliationItem): string {
+export function offerToResume({ id, source, tenant, since, until }: ReconciliationItem): string {
   const times = [
     tenant && `of ${tenant}`,
     since && `from ${localTime(since)}`,

@@ -83,10 +83,10 @@ export function addSecretCommands(program: Command): void {
 
 async function retire(source: string, id: string, options: CommonOptions & { yes?: boolean }): Promise<void> {
   const api = await connect(options);
-  const { secrets } = await chooseSource(api, source);
+  const { secrets, needsNoSecret } = await chooseSource(api, source);
   const ids = [id, ...(secrets.find((secret) => secret.id === id)?.sameAs ?? [])];
   const live = secrets.filter(({ state }) => state === 'live');
-  if (live.length > 0 && live.every((secret) => ids.includes(secret.id))) {
+  if (!needsNoSecret && live.length > 0 && live.every((secret) => ids.includes(secret.id))) {
     print(`This is the last live secret of ${source}: without it, every request is refused.`, process.stderr);
     if (!options.yes) await confirm();
   }

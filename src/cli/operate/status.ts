@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { AlertItem } from '../../admin/routes/alerts.js';
 import type { DestinationItem } from '../../admin/routes/destinations.js';
 import type { EncryptionStatus } from '../../admin/routes/encryption.js';
+import type { ReconciliationItem } from '../../admin/routes/reconciliations.js';
 import type { RejectGroups } from '../../admin/routes/rejects.js';
 import type { Spools } from '../../admin/routes/spool.js';
 import type { Stats, Traffic } from '../../admin/routes/stats.js';
@@ -17,6 +18,7 @@ import {
   type AdminClient,
   type CommonOptions,
 } from './kit/index.js';
+import { offerToResume } from './reconcile.js';
 import { describeEncryption } from './rekey.js';
 import { listSources } from './sources.js';
 
@@ -80,7 +82,7 @@ export function addStatusCommand(program: Command): void {
 }
 
 async function readStatus(api: AdminClient, spool: Spools) {
-  const [configured, stats, traffic, refusals, alerts, destinations, encryption] = await Promise.all([
+  const [configured, stats, traffic, refusals, alerts, destinations, encryption, runs] = await Promise.all([
     listSources(api),
     api.get<Stats>('/api/stats'),
     api.get<Traffic>('/api/traffic'),
@@ -88,6 +90,7 @@ async function readStatus(api: AdminClient, spool: Spools) {
     api.list<AlertItem>('/api/alerts', { status: 'firing' }, 1000),
     api.get<Page<DestinationItem>>('/api/destinations'),
     api.get<EncryptionStatus>('/api/encryption'),
+    api.get<Page<ReconciliationItem>>('/api/reconciliations', { resumable: 'true' }),
   ]);
   const sum = (counts: number[] = []) => counts.reduce((total, count) => total + count, 0);
   const sources = configured.items.map((source) => {
@@ -104,7 +107,16 @@ async function readStatus(api: AdminClient, spool: Spools) {
   const unconfigured = Object.entries(stats.sources)
     .filter(([name]) => !sources.some((source) => source.name === name))
     .map(([name, counts]) => ({ name, ...counts }));
-  return { alerts: alerts.items, sources, unconfigured, destinations: destinations.items, encryption, spool };
+  const unfinishedRuns = runs.items.filter(({ partOf }) => !partOf);
+  return {
+    alerts: alerts.items,
+    sources,
+    unconfigured,
+    destinations: destinations.items,
+    encryption,
+    spool,
+    unfinishedRuns,
+  };
 }
 
 function spoolLines({ items }: Spools): string[] {
@@ -119,7 +131,8 @@ function spoolLines({ items }: Spools): string[] {
   });
 }
 
-function problemsIn({ spool, alerts, sources, unconfigured, destinations, encryption }: Status): string[] {
+function problemsIn(status: Status): string[] {
+  const { spool, alerts, sources, unconfigured, destinations, encryption, unfinishedRuns } = status;
   // What an alert already says is not said twice.
   const alerted = (name: string, ...kinds: AlertItem['kind'][]) =>
     alerts.some(({ kind, source, destination }) => kinds.includes(kind) && (source ?? destination) === name);
@@ -149,6 +162,7 @@ function problemsIn({ spool, alerts, sources, unconfigured, destinations, encryp
       'Handling has stopped: check HOOKKEEP_ENCRYPTION_KEY',
     ...(alerted('(spool)', 'spool_stuck') ? [] : spoolLines(spool)),
     ...ofSources,
+    ...unfinishedRuns.map(offerToResume),
     ...unconfigured.map(
       ({ name, events: { pending, running } }) =>
         pending + running > 0 &&

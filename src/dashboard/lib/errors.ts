@@ -13,6 +13,7 @@ const LABELS: Record<string, string> = {
   eventId: 'Event id',
   expiresAt: 'Expires',
   externalId: 'External id',
+  failing: 'Health',
   id: "The link's id",
   ids: 'Id',
   mentions: 'Mentions',
@@ -44,8 +45,9 @@ export class ApiError extends Error {
     readonly status: number | undefined,
   ) {
     super(
-      message.replace(/(?<=^|; )\w+(?=: )|(?<=(?:before|after|than) )`?(?:since|until)\b`?/g, (name) =>
-        labelOf(name.replaceAll('`', '')),
+      message.replace(
+        /(?<=^|; )\w+(?:\.\d+)?(?=: )|(?<=(?:before|after|than) )`?(?:since|until)\b`?/g,
+        (name) => labelOf(name.replace(/`|\.\d+/g, '')),
       ),
     );
   }

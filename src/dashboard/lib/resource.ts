@@ -76,13 +76,17 @@ export function useLoaded<Data>(
   }, [key]);
 
   const resource = state.key === key ? state : {};
-  const { error } = resource;
+  useOutage(resource.error);
+  return resource;
+}
+
+/** The shell tells of it for as long as it is given. */
+export function useOutage(error: ApiError | undefined): void {
   useLayoutEffect(() => {
     if (!(error instanceof Outage)) return undefined;
     outages.value = [...outages.value, error];
     return () => void (outages.value = outages.value.filter((other) => other !== error));
   }, [error]);
-  return resource;
 }
 
 /** Only this read has a deadline. It costs the gateway nothing, so silence means an outage and not a slow query. */

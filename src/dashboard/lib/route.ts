@@ -57,3 +57,7 @@ export function opened(id?: string): string {
 
 export const pick = (query: Query, names: readonly string[]): Query =>
   Object.fromEntries(names.flatMap((name) => (query[name] ? [[name, query[name]]] : [])));
+
+/** Whether a filter that joins values by commas, or is not set, lets `value` through. */
+export const admits = (filter: string | undefined, value: string) =>
+  filter?.split(',').includes(value) ?? true;

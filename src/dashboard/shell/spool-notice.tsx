@@ -1,11 +1,18 @@
+import { get } from '../lib/api.js';
+import { Outage } from '../lib/errors.js';
 import { counted } from '../lib/format.js';
-import { CALM_MS, useApi } from '../lib/resource.js';
+import { CALM_MS, useLoaded, useOutage } from '../lib/resource.js';
 import type { Spools } from '../lib/types.js';
 import { Notice } from '../ui/states.js';
 
+const NO_DATABASE = new Outage('The database is not answering.');
+
 /** Above every page, since the others have nothing to show while the database is down. */
 export function SpoolNotice() {
-  const { data } = useApi<Spools>('spool', {}, CALM_MS);
+  const load = (signal: AbortSignal) => get<Spools>('spool', {}, signal);
+  const { data } = useLoaded('spool', load, { everyMs: CALM_MS, longestRestMs: CALM_MS });
+  // Other reads wait for a silent database until the driver gives up.
+  useOutage(data?.databaseUp === false ? NO_DATABASE : undefined);
   const waiting = data?.items.filter(({ requests, refusals }) => requests + refusals > 0) ?? [];
   if (waiting.length === 0) return null;
   const total = waiting.reduce((sum, { requests, refusals }) => sum + requests + refusals, 0);

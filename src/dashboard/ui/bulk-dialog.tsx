@@ -48,7 +48,7 @@ interface BulkProps {
 export function BulkDialog(props: BulkProps) {
   const { verb, list, noun, effect, filters, chosen, extra, onClose, children } = props;
   const { route, changed } = VERBS[verb];
-  const [fixed] = useState(() => withAbsoluteTimes(filters));
+  const [[shown, fixed]] = useState(() => [filters, withAbsoluteTimes(filters)] as const);
   const preview = usePreview(JSON.stringify(chosen ?? null), async (signal) =>
     chosen ? planFor<BulkReply>(`${list}/${route}`, { ...fixed, ...chosen }, { signal }) : undefined,
   );
@@ -68,7 +68,7 @@ export function BulkDialog(props: BulkProps) {
     >
       <p class="muted">{effect}</p>
       <div class="field-row">{children}</div>
-      <Narrowing filters={filters} />
+      <Narrowing filters={shown} />
       <div class="preview" aria-live="polite">
         <Loaded from={preview}>
           {(planned) => (

@@ -4,6 +4,7 @@ import type { Following } from '../lib/api.js';
 import { plainly } from '../lib/errors.js';
 import { formatCount } from '../lib/format.js';
 import { outage, refreshAll } from '../lib/resource.js';
+import { route } from '../lib/route.js';
 import { useTask } from './buttons.js';
 import { OutageNotice, Problem } from './states.js';
 import { toast } from './toasts.js';
@@ -23,6 +24,10 @@ export function Dialog({ title, onClose, confirm, children }: DialogProps) {
   const [problem, setProblem] = useState<string>();
   useLayoutEffect(() => dialog.current!.showModal(), []);
   const close = () => dialog.current?.close();
+  // After the browser's Back, it would ask about a page that is no longer the one behind it.
+  const [openedAt] = useState(route.value);
+  const hasMoved = JSON.stringify(route.value) !== JSON.stringify(openedAt);
+  useLayoutEffect(() => void (hasMoved && confirm && !work && close()), [hasMoved]);
 
   const [busy, submit] = useTask(async () => {
     if (!confirm || confirm.disabled) return;

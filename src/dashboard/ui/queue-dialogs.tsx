@@ -5,7 +5,7 @@ import { isEndpointLane, laneChoices } from '../lib/endpoints.js';
 import { inWords } from '../lib/format.js';
 import { canDismiss, canReplay, DISMISSAL_EFFECT, QUEUES, type QueueName, type Work } from '../lib/queues.js';
 import { usePreview } from '../lib/resource.js';
-import type { Query } from '../lib/route.js';
+import { admits, type Query } from '../lib/route.js';
 import { withAbsoluteTimes } from '../lib/time-range.js';
 import type { Page } from '../lib/types.js';
 import { BulkDialog } from './bulk-dialog.js';
@@ -25,9 +25,11 @@ interface QueueProps {
 export function QueueActions(props: QueueProps) {
   return (
     <>
-      <DialogAction dialog={(close) => <QueueDialog {...props} verb="Dismiss" onClose={close} />}>
-        Dismiss…
-      </DialogAction>
+      {admits(props.filters.state, 'failed') && (
+        <DialogAction dialog={(close) => <QueueDialog {...props} verb="Dismiss" onClose={close} />}>
+          Dismiss…
+        </DialogAction>
+      )}
       <DialogAction
         icon="replay"
         dialog={(close) => <QueueDialog {...props} verb="Replay" onClose={close} />}
@@ -95,7 +97,7 @@ function QueueDialog(props: DialogProps) {
       verb={verb}
       list={queue}
       noun={[one, queue]}
-      effect={isReplay ? replayEffect : DISMISSAL_EFFECT}
+      effect={isReplay ? replayEffect : `It takes the failed ones alone. ${DISMISSAL_EFFECT}`}
       filters={others}
       chosen={opening && { [lane]: name, state: isReplay ? state : undefined, ...(hasHandlers && choice) }}
       extra={{ rate: rate ? Number(rate) : undefined }}

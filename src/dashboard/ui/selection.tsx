@@ -7,11 +7,13 @@ import { route, searchOf } from '../lib/route.js';
 import { outcomeText, VERBS, type BulkReply, type Noun, type Verb } from './bulk-dialog.js';
 import { Button } from './buttons.js';
 import { Dialog } from './dialog.js';
-import { HandlerList } from './replay-choices.js';
+import { HandlerList, type HandlersToRun } from './replay-choices.js';
 import { Loaded } from './states.js';
 
 export interface Selection<Item> {
   items: Item[];
+  /** The same, as they were when they were ticked. */
+  ticked: Item[];
   inView: Item[];
   has: (item: Item) => boolean;
   set: (items: Item[], selected: boolean) => void;
@@ -21,7 +23,7 @@ export interface SelectionAction<Item> {
   verb: Verb;
   effect: string;
   appliesTo: (item: Item) => boolean;
-  /** For an action that takes several states: an item is left alone if it has left the one that was shown. */
+  /** For an action that takes several states: an item is left alone if it has left the one that it was ticked in. */
   stateOf?: (item: Item) => string;
 }
 
@@ -39,6 +41,7 @@ export function useSelection<Item extends { id: string }>(inView: Item[]): Selec
   const same = (item: Item) => (other: Item) => other.id === item.id;
   return {
     inView,
+    ticked: chosen,
     items: chosen.map((item) => inView.find(same(item)) ?? item),
     has: (item) => chosen.some(same(item)),
     set: (items, selected) =>
@@ -72,6 +75,10 @@ export function SelectBox<Item>({
   );
 }
 
+function takenBy<Item>({ appliesTo, stateOf }: SelectionAction<Item>, { items, ticked }: Selection<Item>) {
+  return items.filter((item, at) => appliesTo(item) && stateOf?.(item) === stateOf?.(ticked[at]!));
+}
+
 /** At the foot of the list, so that no row moves when it appears. */
 export function SelectionBar<Item extends { id: string }>({
   selection,
@@ -98,7 +105,7 @@ export function SelectionBar<Item extends { id: string }>({
       </button>
       <div class="actions">
         {actions.map((action) => {
-          const count = items.filter(action.appliesTo).length;
+          const count = takenBy(action, selection).length;
           return (
             count > 0 && (
               <Button key={action.verb} run={() => setAsked(action)}>
@@ -131,42 +138,58 @@ interface ConfirmationProps<Item> {
 
 function Confirmation<Item extends { id: string }>(props: ConfirmationProps<Item>) {
   const { action, list, noun, selection, onClose } = props;
-  const { verb } = action;
+  const { verb, stateOf = () => undefined } = action;
+  const { route: path, changed } = VERBS[verb];
   // Fixed as it opens, whatever the list does meanwhile.
-  const [items] = useState(() => selection.items.filter(action.appliesTo));
-  // By state. Kept over an error, so that trying again does none of them twice.
-  const [plans] = useState(new Map<string | undefined, Planned<BulkReply>>());
+  const [items] = useState(() => takenBy(action, selection));
+  const preview = usePreview('plans', (signal) => {
+    const planOf = (state: string | undefined) => {
+      const ids = items.filter((item) => stateOf(item) === state).map(({ id }) => id);
+      return planFor<BulkReply>(`${list}/${path}`, { ids, state }, { signal });
+    };
+    return Promise.all([...new Set(items.map(stateOf))].map(planOf));
+  });
+  const matched = preview.data?.reduce((total, { counts }) => total + counts.matched, 0) ?? 0;
+  const others = selection.items.length - matched;
   const isDone = useRef(false);
-  const others = selection.items.length - items.length;
 
   async function run(following: Following): Promise<string> {
-    const stateOf = action.stateOf ?? (() => undefined);
-    for (const state of new Set(items.map(stateOf))) {
-      if (plans.has(state)) continue;
-      const ids = items.filter((item) => stateOf(item) === state).map(({ id }) => id);
-      plans.set(state, await planFor(`${list}/${VERBS[verb].route}`, { ids, state }, following));
-    }
-    let changed = 0;
-    for (const plan of plans.values()) changed += (await plan.carryOut(following))[VERBS[verb].changed]!;
+    let count = 0;
+    for (const plan of preview.data!) count += (await plan.carryOut(following))[changed]!;
     isDone.current = true;
-    return outcomeText(verb, noun, changed, items.length);
+    return outcomeText(verb, noun, count, matched);
   }
   return (
     <Dialog
       title={`${verb} the selected ${noun[1]}?`}
       onClose={() => (isDone.current && selection.set(items, false), onClose())}
-      confirm={{ label: `${verb} ${counted(items.length, ...noun)}`, run }}
+      confirm={{
+        label: matched > 0 ? `${verb} ${counted(matched, ...noun)}` : verb,
+        disabled: matched === 0,
+        run,
+      }}
     >
       <p>{action.effect}</p>
-      {verb === 'Replay' && list === 'events' && <HandlersOf ids={items.map(({ id }) => id)} />}
-      {others > 0 && <p class="muted">It does not apply to {counted(others, 'other')} that you selected.</p>}
+      <Loaded from={preview}>
+        {(plans) => (
+          <>
+            {matched > 0 && plans[0]!.counts.handlers && <HandlerList handlers={handlersIn(plans)} />}
+            {others > 0 && (
+              <p class="muted">
+                Left out: {formatCount(others)} that it does not apply to, that changed since you selected
+                them, or whose source or destination is no longer in the config.
+              </p>
+            )}
+          </>
+        )}
+      </Loaded>
     </Dialog>
   );
 }
 
-function HandlersOf({ ids }: { ids: string[] }) {
-  const preview = usePreview(ids.join(), (signal) =>
-    planFor<BulkReply>('events/replay', { ids }, { signal }),
-  );
-  return <Loaded from={preview}>{({ counts }) => <HandlerList handlers={counts.handlers ?? []} />}</Loaded>;
+function handlersIn(plans: Planned<BulkReply>[]): HandlersToRun {
+  const totals = new Map<string, number>();
+  for (const { handler, events } of plans.flatMap(({ counts }) => counts.handlers ?? []))
+    totals.set(handler, (totals.get(handler) ?? 0) + events);
+  return [...totals].map(([handler, events]) => ({ handler, events }));
 }

@@ -67,7 +67,7 @@ export function Ago({ at, otherwise = 'never' }: { at: string | undefined; other
 
 /** One of the gateway's messages, with its commands set as code and its times made local. */
 export function Message({ text }: { text: string }) {
-  const parts = text.split(/`([^`]+)`|(?<=: )(hookkeep .*)$|(\d{4}-\d\d-\d\dT[\d:.]+Z)/);
+  const parts = text.split(/`([^`]+)`|(?<=: )(hookkeep .*)$|(?<!such as )(\d{4}-\d\d-\d\dT[\d:.]+Z)/);
   const shown = parts.map((part, at) => {
     if (!part || at % 4 === 0) return part;
     return at % 4 === 3 && Date.parse(part) ? <Time at={part} /> : <code>{part}</code>;

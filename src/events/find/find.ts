@@ -1,6 +1,7 @@
 import type { ObjectId } from 'mongodb';
 import { findPage, narrowed, type Paging } from '../../db/scan.js';
 import type { EventDoc } from '../events.js';
+import { IDEMPOTENCY_KEY, idempotencyKeyOf } from '../idempotency-key.js';
 import {
   AS_LISTED,
   eventScan,
@@ -52,7 +53,9 @@ export async function lookUp(
 /** Reads the events, newest first, for every kind of match. A page ends in time, with a cursor to go on. */
 export async function readThrough(archive: Archive, text: string, filter: EventFilter & Paging) {
   const [term, inside, whole] = [termOf(text) ?? '', anywhere(text), asWholeValue(text)];
+  const isKey = IDEMPOTENCY_KEY.test(text);
   async function matchOf(doc: EventDoc): Promise<Match | undefined> {
+    if (isKey && idempotencyKeyOf(doc) === text) return 'id';
     const field = (['externalId', 'resource', 'account'] as const).find((name) => doc[name] === text);
     if (field || !doc.body) return field;
     if (await mentions(archive, doc, term)) return 'mentions';

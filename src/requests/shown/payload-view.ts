@@ -93,9 +93,15 @@ function isJson(text: string, isCut: boolean): boolean {
   const isWord = (token = ',') => !/^[[\]{},:]$/.test(token);
   const mayFollow = (token: string, previous = '[') =>
     token === ':' ? previous.startsWith('"') : !(isWord(token) && isWord(previous));
+  let depth = 0;
+  // `[200] "GET /"` goes on outside its brackets.
+  function isWithin(token: string): boolean {
+    if (/^[[{]$/.test(token)) return ++depth > 0;
+    return (/^[\]}]$/.test(token) ? depth-- : depth) > 0;
+  }
   return (
     tokens.length > 0 &&
-    tokens.every((token, at) => JSON_TOKEN.test(token) && mayFollow(token, tokens[at - 1]))
+    tokens.every((token, at) => JSON_TOKEN.test(token) && mayFollow(token, tokens[at - 1]) && isWithin(token))
   );
 }
 

@@ -24,7 +24,11 @@ export function DeliveryPanel({ id }: { id: string }) {
                   icon="replay"
                   primary={delivery.state === 'failed'}
                   run={() => post<DeliveryDetail>(`deliveries/${id}/replay`, { ifState: delivery.state })}
-                  done={({ held }) => (held ? `Held, as its destination is ${held}.` : 'Queued to be sent.')}
+                  done={({ held }) =>
+                    held
+                      ? `Held, as its ${held === 'paused' ? 'source' : 'destination'} is ${held}.`
+                      : 'Queued to be sent.'
+                  }
                 >
                   {delivery.state === 'pending' ? 'Send now' : 'Send again'}
                 </Action>

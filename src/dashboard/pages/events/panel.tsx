@@ -23,9 +23,9 @@ const ARRIVALS: Record<EventDetail['origin'], string> = {
 };
 
 function deliveryStep(delivery: DeliveryItem): Step {
-  const { id, state, status, error, attemptCount, finishedAt, createdAt } = delivery;
+  const { id, state, status, error, attemptCount, finishedAt, createdAt, deliveredAt } = delivery;
   const verb =
-    state === 'delivered'
+    state === 'delivered' || deliveredAt
       ? 'Delivered to'
       : finishedAt
         ? 'Not delivered to'
@@ -41,6 +41,7 @@ function deliveryStep(delivery: DeliveryItem): Step {
       </>
     ),
     note: [
+      deliveredAt && state !== 'delivered' && (finishedAt ? 'a resend failed' : 'being sent again'),
       delivery.ignoredBecause,
       status && `answered ${status}`,
       attemptCount > 1 && counted(attemptCount, 'attempt'),

@@ -16,6 +16,10 @@ import { EVENT_COLUMNS } from './columns.js';
 /** The rows whose state is kept fresh. Their ids must fit in a URL. */
 const MOST_WATCHED = 100;
 
+const MOST_LOOKED_UP = 100;
+
+const THERE_MAY_BE_MORE = 'There may be older ones. To see them, narrow the search by source or time.';
+
 const MATCHES: Record<FoundEvent['matchedBy'], string> = {
   id: 'Id',
   externalId: 'External id',
@@ -57,8 +61,9 @@ export function SearchResults({ text, filters }: { text: string; filters: Query 
       <Results found={found} columns={FOUND_COLUMNS} reading={reading} problem={exact.error?.message}>
         <OtherRecords {...exact.data} />
       </Results>
-      {rejects.length > 0 && (
+      {(rejects.length > 0 || refused.data?.nextCursor) && (
         <Section card title="Refused requests that hold it">
+          {refused.data?.nextCursor && <p class="muted">{THERE_MAY_BE_MORE}</p>}
           <Table
             label="Refused requests"
             items={rejects}
@@ -74,12 +79,13 @@ export function SearchResults({ text, filters }: { text: string; filters: Query 
 
 /** What the search box finds for a token that may not search payloads. */
 export function FoundById({ text, filters }: { text: string; filters: Query }) {
-  const { data, error } = useApi<Lookup>('find', { ...filters, text });
+  const { data, error } = useApi<Lookup>('find', { ...filters, text, limit: String(MOST_LOOKED_UP) });
   return (
     <>
       <div class="filter-row">
         <span class="muted">
-          Searched by id and resource. A search in payloads needs the scope <code>payloads</code>.
+          Searched by id and resource. A search in payloads needs the scope <code>payloads</code>.{' '}
+          {data?.events.length === MOST_LOOKED_UP && THERE_MAY_BE_MORE}
         </span>
         <OtherRecords {...data} />
       </div>

@@ -2,7 +2,7 @@ import { useRef, useState } from 'preact/hooks';
 import { formatCount, formatSize, inWords } from '../../lib/format.js';
 import { useGateway } from '../../lib/gateway.js';
 import { CALM_MS, LIVE_MS, useApi, usePage } from '../../lib/resource.js';
-import { href, opened, pick, type Query, type Route } from '../../lib/route.js';
+import { admits, href, opened, pick, type Query, type Route } from '../../lib/route.js';
 import type { RejectGroups, RejectItem } from '../../lib/types.js';
 import { DialogAction } from '../../ui/buttons.js';
 import { Select, TextInput } from '../../ui/fields.js';
@@ -92,8 +92,12 @@ export function RejectsPage({ id, query }: Route) {
       <div class="page">
         <PageHeader title="Rejects" about="Refused requests, kept with their bytes.">
           <LiveSwitch live={live} onChange={setLive} />
-          {conflict && (
-            <BulkConflictActions source={conflict.source} sources={webhookSources} filters={filters} />
+          {conflict && admits(filters.reason, 'conflict') && (
+            <BulkConflictActions
+              source={filters.source ?? conflict.source}
+              sources={webhookSources}
+              filters={filters}
+            />
           )}
           {source && (
             <DialogAction

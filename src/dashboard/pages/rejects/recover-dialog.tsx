@@ -20,7 +20,7 @@ interface RecoverProps {
 }
 
 export function RecoverDialog({ source: first, sources, filters = {}, onClose }: RecoverProps) {
-  const { source: shown, ...others } = filters;
+  const [{ source: shown, ...others }] = useState(filters);
   // The list can show what was sent to a name that is no source's.
   const sentTo = shown && !sources.includes(shown) ? shown : undefined;
   const [source, setSource] = useState<string | undefined>(first);

@@ -46,7 +46,15 @@ export function Secrets({ source: { name, secrets, needsNoSecret } }: { source: 
         secret.state !== 'retired' && (
           <DialogAction
             scope="admin"
-            dialog={(close) => <RetireDialog source={name} secret={secret} among={secrets} onClose={close} />}
+            dialog={(close) => (
+              <RetireDialog
+                source={name}
+                secret={secret}
+                among={secrets}
+                isNeeded={!needsNoSecret}
+                onClose={close}
+              />
+            )}
           >
             Retire…
           </DialogAction>
@@ -111,15 +119,17 @@ interface RetireProps {
   source: string;
   secret: SecretItem;
   among: SecretItem[];
+  /** Whether the source verifies nothing without a secret. */
+  isNeeded: boolean;
   onClose: () => void;
 }
 
-function RetireDialog({ source, secret, among, onClose }: RetireProps) {
+function RetireDialog({ source, secret, among, isNeeded, onClose }: RetireProps) {
   const { id, sameAs, lastUsedAt } = secret;
   const run = () => remove(`sources/${source}/secrets/${id}`).then(() => `Retired ${id}.`);
   const going = among.filter((other) => other.id === id || sameAs.includes(other.id));
   const live = among.filter(({ state }) => state === 'live');
-  const isLast = live.length > 0 && live.every((other) => going.includes(other));
+  const isLast = isNeeded && live.length > 0 && live.every((other) => going.includes(other));
   const label = isLast ? 'Retire the last live secret' : 'Retire secret';
   return (
     <Dialog title={`Retire ${id}?`} onClose={onClose} confirm={{ label, run }}>
