@@ -4,8 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { readEnvironment } from '../config/environment.js';
 import { openStore } from '../db/store.js';
 import { prepareDatabase } from '../gateway/prepare.js';
-import { createRuntime, type Runtime } from '../gateway/runtime.js';
+import { createRuntime } from '../gateway/runtime.js';
 import { findEmbedded, startEmbedded } from '../local-db/embedded.js';
+import type { SpoolDeps } from '../spool/dependencies.js';
 import { Drainer } from '../spool/drain.js';
 import { confirmIdentity } from '../spool/identity.js';
 import { listSegments } from '../spool/log/segments.js';
@@ -50,10 +51,10 @@ export async function drainCommand(folder: string | undefined, options: Options)
   }
 }
 
-async function drain(runtime: Runtime, dir: string, from: string | undefined): Promise<void> {
-  const { store } = runtime;
+async function drain(deps: SpoolDeps, dir: string, from: string | undefined): Promise<void> {
+  const { store } = deps;
   const databases = [await confirmIdentity(store), from];
-  const drainer = new Drainer(runtime, dir);
+  const drainer = new Drainer(deps, dir);
   const due = async () =>
     (await listSegments(dir)).filter((file) => databases.includes(file.database) && drainer.isDue(file));
   let drained = 0;
@@ -64,7 +65,7 @@ async function drain(runtime: Runtime, dir: string, from: string | undefined): P
       // Another process has the first file, or had it a moment ago.
       if (count === 0) await sleep(100);
     }
-    await runtime.traffic.flush();
+    await deps.traffic.flush();
   } finally {
     drainer.stop();
     console.log(`Requests drained from ${dir} into "${store.db.databaseName}": ${drained}.`);

@@ -12,7 +12,7 @@ import { checkSetup, importConfig } from './project.js';
 /** Longer than it takes for what was running to be reclaimed, and to run again. */
 const SEEK_CULPRIT_MS = 600_000;
 
-const { configPath, readable, pulse: memory, seeksCulprit } = workerData as ThreadData;
+const { configPath, readable, pulse: memory, startedAt, seeksCulprit } = workerData as ThreadData;
 const port = parentPort!;
 
 const config = await importConfig(configPath).catch((error: unknown) => {
@@ -27,7 +27,7 @@ const flushTraces = await exportTraces(log);
 
 const pulse = new Pulse(memory);
 if (seeksCulprit) pulse.followPromises(SEEK_CULPRIT_MS + settings.leaseTime);
-await workInThread({ settings, environment, log, port, pulse });
+await workInThread({ settings, environment, log, port, pulse, startedAt });
 await flushTraces();
 // This ends the thread alone, whatever the handlers have left open.
 process.exit();

@@ -82,6 +82,15 @@ export const DELIVERY_INDEXES: Record<string, IndexDescription[]> = {
 
 export const deliveries = (store: Store) => store.collection<DeliveryDoc>('deliveries');
 
+/** How long the first pending delivery to any endpoint has been due. `undefined` if there is none. */
+export async function overdueMsOfEndpoints(store: Store): Promise<number | undefined> {
+  const first = await deliveries(store).findOne(
+    { state: 'pending', destination: MADE_AT_RUN_TIME },
+    { projection: { _id: 0, dueAt: 1 }, sort: { dueAt: 1 }, hint: 'endpoints_due' },
+  );
+  return first ? Math.max(0, store.clock.since(first.dueAt!)) : undefined;
+}
+
 export function newDelivery(event: EventDoc, destination: string, now: Date): DeliveryDoc {
   const { source, tenant, idOwner, type, externalId, account, resource, receivedAt, size } = event;
   const key = event.key ?? event.streakKey;

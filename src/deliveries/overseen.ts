@@ -5,6 +5,7 @@ import { withDeadline } from '../db/deadline.js';
 import type { Store } from '../db/store.js';
 import { events } from '../events/events.js';
 import type { Claimed, Overseer } from '../handlers/overseer.js';
+import { afterAnyRest } from '../handlers/rests.js';
 import { endAttempt, retryOrFail } from '../queue/retry.js';
 import { record } from '../queue/worker/transitions.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -26,13 +27,12 @@ export const callPlainly: Call = async (code, timeout) => {
 };
 
 function callFor(overseer: Overseer | undefined, claim: Claimed): Call {
-  if (!overseer) return callPlainly;
-  return (code, timeout) => {
-    overseer.noteAttempt(claim, 1);
-    return callPlainly(() => overseer.call(claim, code), timeout).finally(() =>
-      overseer.noteAttempt(claim, -1),
-    );
-  };
+  return (code, timeout) =>
+    afterAnyRest(() => {
+      overseer?.noteAttempt(claim, 1);
+      const call = overseer ? () => overseer.call(claim, code) : code;
+      return callPlainly(call, timeout).finally(() => overseer?.noteAttempt(claim, -1));
+    });
 }
 
 /** `filter` is its name in `stoppedFilters`. */

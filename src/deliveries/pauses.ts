@@ -1,4 +1,3 @@
-import type { Settings } from '../config/resolve.js';
 import { present } from '../db/indexes.js';
 import type { Store } from '../db/store.js';
 import { RELEASE, type Outcome } from '../queue/outcome.js';
@@ -17,8 +16,7 @@ const TO_ITS_OLD_PLACE = [
 
 export interface PausesDeps {
   store: Store;
-  settings: Settings;
-  sources: Pick<Sources, 'isPaused' | 'tenants'>;
+  sources: Pick<Sources, 'isPaused' | 'allPaused' | 'tenants'>;
 }
 
 /**
@@ -40,7 +38,7 @@ export class Pauses {
     const { source, key, dueAt, dueBeforePause } = doc;
     const held = await holdIfDeleted(this.deps.sources.tenants, doc);
     if (held) return held;
-    if (this.#isPaused(source)) {
+    if (this.deps.sources.isPaused(source)) {
       this.#holding.add(source);
       return { kind: 'snooze', forMs: SET_ASIDE_MS, fields: { dueBeforePause: dueBeforePause ?? dueAt } };
     }
@@ -52,19 +50,14 @@ export class Pauses {
 
   /** Call it often: the resumption may be another process's doing, or from before this one started. */
   async restoreResumed(): Promise<void> {
-    const { store, settings } = this.deps;
-    const paused = [...settings.sources.keys()].filter((source) => this.#isPaused(source));
+    const { store, sources } = this.deps;
+    const paused = sources.allPaused();
     for (const source of paused) this.#holding.add(source);
     const resumed = await deliveries(store).findOne(
       { source: { $nin: paused }, ...IS_SET_ASIDE },
       { projection: { source: 1 }, hint: 'set_aside' },
     );
     if (resumed) await this.#restore(resumed.source);
-  }
-
-  /** A source that has left the config could never be resumed. */
-  #isPaused(source: string): boolean {
-    return this.deps.sources.isPaused(source) && this.deps.settings.sources.has(source);
   }
 
   #restore(source: string): Promise<void> {
@@ -78,7 +71,7 @@ export class Pauses {
   async #restoreAll(source: string): Promise<void> {
     const collection = deliveries(this.deps.store);
     const options = { projection: { _id: 1 }, limit: BATCH_SIZE, batchSize: BATCH_SIZE, hint: 'set_aside' };
-    while (!this.#isPaused(source)) {
+    while (!this.deps.sources.isPaused(source)) {
       const docs = await collection.find({ source, ...IS_SET_ASIDE }, options).toArray();
       if (docs.length === 0) {
         this.#holding.delete(source);

@@ -9,11 +9,12 @@ import type { Overseer } from '../handlers/overseer.js';
 import { groupsOf } from '../queue/group.js';
 import type { Wakeups } from '../queue/wakeups.js';
 import type { Logger } from '../telemetry/logger.js';
-import { repeat } from '../telemetry/repeat.js';
+import { repeat, type Repeating } from '../telemetry/repeat.js';
 import { choose, ENDPOINTS, hasFilters, type Choice } from './choice.js';
 import { deliveries, newDelivery, type DeliveryDoc } from './deliveries.js';
 import { createAudience } from './endpoints/audience.js';
 import { beginBroadcasts } from './endpoints/broadcasts.js';
+import { flagBacklog } from './flag-backlog.js';
 import { OwnRuns } from './own-runs.js';
 
 const LOOK_EVERY_MS = 500;
@@ -153,14 +154,14 @@ export function createRouter({ store, settings, wakeups, gate, log, overseer }: 
   /** Until the function that it gives is called. */
   function routeAhead(): () => Promise<void> {
     const sources = [...settings.sources.values()].filter(routesAhead);
-    if (sources.length === 0) return async () => {};
     const stopping = new AbortController();
     const busy = new Map<string, Promise<void>>();
     let hasFlagged = false;
 
-    const looking = repeat('look for events to forward', LOOK_EVERY_MS, log, async () => {
-      if (!hasFlagged) await flagBacklog(store, sources);
+    const looking: Repeating = repeat('look for events to forward', LOOK_EVERY_MS, log, async () => {
+      if (!hasFlagged) await flagBacklog(store, settings, stopping.signal);
       hasFlagged = true;
+      if (sources.length === 0) return void looking.stop();
       const waiting = new Set(
         await events(store).distinct('source', { unrouted: true }, { hint: 'unrouted' }),
       );
@@ -183,13 +184,4 @@ export function createRouter({ store, settings, wakeups, gate, log, overseer }: 
   }
 
   return { route, routeAhead };
-}
-
-/** Events stored under a config that did not forward them would otherwise be overtaken by later ones. */
-async function flagBacklog(store: Store, sources: SourceSettings[]): Promise<void> {
-  await events(store).updateMany(
-    { state: 'pending', source: { $in: sources.map(({ name }) => name) }, unrouted: { $exists: false } },
-    { $set: { unrouted: true } },
-    { hint: 'state' },
-  );
 }

@@ -8,7 +8,6 @@ import { createIntake } from '../intake/app.js';
 import { toFetch, type Fetch } from '../intake/fetch.js';
 import { watchSpool } from '../monitoring/alerts/check-spool.js';
 import { watchAlerts } from '../monitoring/alerts/schedule.js';
-import { startJobs } from './jobs.js';
 import type { GatewayEndpoints } from '../deliveries/endpoints/index.js';
 import type { Broadcast, Publish } from '../events/publish.js';
 import { createRuntime, type Runtime } from './runtime.js';
@@ -22,7 +21,7 @@ import type { Logger } from '../telemetry/logger.js';
 import { OperatorError } from '../telemetry/operator-error.js';
 import { repeat } from '../telemetry/repeat.js';
 import type { ThreadPlan } from './thread/handler-thread.js';
-import { startJobsInThread } from './thread/supervisor.js';
+import { startWorkerRole } from './worker-role.js';
 import { watchArrivals } from '../events/feed/arrivals.js';
 import { followChanges } from './following.js';
 
@@ -103,7 +102,7 @@ export async function assembleGateway(parts: GatewayParts): Promise<AssembledGat
     // So that alerts still fire when every worker is dead or stuck.
     ...(role === 'intake' || parts.thread ? [watchAlerts(runtime)] : []),
   ];
-  let jobs: ReturnType<typeof startJobs> | undefined;
+  let jobs: ReturnType<typeof startWorkerRole> | undefined;
   let drained: Promise<void> | undefined;
   let stopped: Promise<void> | undefined;
 
@@ -161,9 +160,9 @@ export async function assembleGateway(parts: GatewayParts): Promise<AssembledGat
     drain,
     async start() {
       if (drained) throw new Error('A stopped gateway cannot start again: create another.');
-      const begin = parts.thread ? startJobsInThread.bind(null, parts.thread) : startJobs;
       if (role === 'intake') return;
-      const work = async () => void (drained || (await (jobs ??= begin(runtime, stopping.signal))));
+      const work = async () =>
+        void (drained || (await (jobs ??= startWorkerRole(runtime, stopping.signal, parts.thread))));
       if (preparation.isDone()) return work();
       // Whoever waits for this has a port to open, and the spool is ready for that.
       preparation.done

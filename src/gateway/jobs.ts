@@ -16,18 +16,18 @@ import { scheduleRekey } from '../encryption/rekey.js';
 export async function startJobs(
   runtime: Runtime,
   stopping: AbortSignal,
+  startedAt: Date,
   overseer?: Overseer,
 ): Promise<() => Promise<void>> {
   const { store, settings, log } = runtime;
   const patiently = <Result>(step: () => Promise<Result>) => despiteOutages(step, log, stopping);
   const scheduler = await patiently(() => Scheduler.open(store, settings.leaseTime, log));
   const leases = new Leases(store, settings.leaseTime, log);
-  const working = createWorking(runtime, leases, overseer);
+  const working = createWorking(runtime, leases, startedAt, overseer);
 
   let stopReconciling = async () => {};
   try {
     leases.start();
-    await patiently(() => working.join());
     stopReconciling = await patiently(() => scheduleReconciliation(runtime, scheduler, leases));
     await patiently(() => scheduleRetention(runtime, scheduler));
     await patiently(() => scheduleDeletions(runtime, scheduler));

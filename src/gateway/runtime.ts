@@ -45,7 +45,7 @@ export function createRuntime(
     hasFormerOwners: sources.hasFormerOwners,
     nonceLifetimeMs: settings.retention.keys,
     onStored: (source) => wakeups.emit('events', source),
-    routesAhead: (source) => routedAhead.has(source),
+    routesAhead: (source) => routedAhead.has(source) || sources.isRoutedAhead(source),
   });
 
   const rollout = createRollout({ store, settings, log });

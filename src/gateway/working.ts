@@ -16,15 +16,14 @@ import type { Runtime } from './runtime.js';
 import type { Overseer } from '../handlers/overseer.js';
 
 /** Wires the queues of events and deliveries to this process's worker. */
-export function createWorking(runtime: Runtime, leases: Leases, overseer?: Overseer) {
+export function createWorking(runtime: Runtime, leases: Leases, startedAt: Date, overseer?: Overseer) {
   const { store, settings, log, wakeups } = runtime;
   const sources = [...settings.sources.values()];
   const configured = [...sources, ...settings.destinations.values()];
   const budget = Budget.around(configured.reduce((total, { concurrency }) => total + concurrency, 0));
   const worker = new Worker({ store, leases, budget, allowsStreaks: runtime.rollout.isOver }, log);
 
-  const configs = sources.map((source) => ({ lane: source.name, digest: digestOf(source, settings) }));
-  const roster = new Roster(store, leases, log, configs);
+  const roster = new Roster(store, { startedAt, configs: laneConfigsOf(settings) }, log);
   const gate: SourceGate = {
     isClosed: (source) =>
       runtime.sources.isPaused(source) || runtime.sources.isHeld(source) || roster.cedes(source),
@@ -51,20 +50,21 @@ export function createWorking(runtime: Runtime, leases: Leases, overseer?: Overs
       : [];
 
   return {
-    /** Apart from `start`, so that workers with an older config stand back as soon as can be. */
-    join: () => roster.join(),
-
     start(): void {
       worker.start();
-      stoppers.push(router.routeAhead());
+      const watching = roster.watch();
+      stoppers.push(router.routeAhead(), () => watching.stop());
     },
 
     async stop(): Promise<void> {
-      const rest = Promise.all([roster.leave(), ...stoppers.map((stop) => stop())]);
+      const rest = Promise.all(stoppers.map((stop) => stop()));
       await Promise.allSettled([worker.stop(), withDeadline(1000, rest)]);
     },
   };
 }
+
+export const laneConfigsOf = (settings: Settings) =>
+  [...settings.sources.values()].map((source) => ({ lane: source.name, digest: digestOf(source, settings) }));
 
 /** Covers what decides who gets an event. With only a handler's code changed, old and new workers share the work. */
 function digestOf(

@@ -18,6 +18,7 @@ import type { Metrics } from '../telemetry/metrics.js';
 import { beginRun, createContext } from './context.js';
 import { afterRunningAlone } from './alone.js';
 import { holdUntil } from './hold.js';
+import { afterAnyRest } from './rests.js';
 import { runHandlers, type HandlerFailure } from './run-handlers.js';
 import { noteOutcome } from '../queue/attempt-span.js';
 import { inSpan, SpanKind } from '../telemetry/traces.js';
@@ -147,14 +148,16 @@ export class EventWork implements LaneWork<EventDoc> {
       return await withEvent(deps.store, source.provider, doc, async (event) => {
         const run = beginRun(deps, { doc, event, progress }, controller);
         const contextFor = (pattern: string) => createContext(deps, deps.refetch, run, pattern);
-        const { done, failure } = await runHandlers(run, {
-          handlers,
-          timeout: source.timeout,
-          overseer: deps.overseer,
-          controller,
-          contextFor,
-          onLeftRunning,
-        });
+        const { done, failure } = await afterAnyRest(() =>
+          runHandlers(run, {
+            handlers,
+            timeout: source.timeout,
+            overseer: deps.overseer,
+            controller,
+            contextFor,
+            onLeftRunning,
+          }),
+        );
         const outcome = this.#conclude(doc, startedAt, failure);
         if (done.length === 0 || (!failure && !doc.alone)) return outcome;
         const doneWithoutCommit = [

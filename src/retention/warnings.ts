@@ -1,6 +1,8 @@
 import ms from 'ms';
+import { overdueMsOfEndpoints } from '../deliveries/deliveries.js';
 import { LANE_OF, lanesWith } from '../queue/backlog.js';
 import { CONFIGURED } from '../queue/lane-names.js';
+import { readSources } from '../sources/sources.js';
 import type { RetentionDeps } from './dependencies.js';
 
 /** Such work neither runs nor expires, and nothing else would show it. */
@@ -17,6 +19,16 @@ export async function warnOfStrandedWork({ store, settings, log }: RetentionDeps
       );
     }
   }
+  if (!settings.endpoints && (await overdueMsOfEndpoints(store)) !== undefined)
+    log.warn(
+      '`endpoints` is no longer configured, but deliveries to them wait: they are kept until it is back',
+    );
+  for (const { _id: source, paused } of await readSources(store))
+    if (paused && !settings.sources.has(source))
+      log.warn(
+        { source },
+        `the source "${source}" is no longer configured, but is paused: its deliveries are held until it is resumed`,
+      );
 }
 
 export function warnOfShortKeys({ settings: { sources, retention }, log }: RetentionDeps): void {

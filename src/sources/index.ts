@@ -30,6 +30,7 @@ export function createSources(given: {
   const tenants = createTenants({ store, settings, environment });
   const paused = new Set<string>();
   let held = new Set<string>();
+  let routedAhead = new Set<string>();
   const idOwnersChangedAt = new Map<string, Date | undefined>();
   let snapshot: SourcesSnapshot = [];
   const refreshSources = applyingNewest(() => readSources(store), takeUp);
@@ -42,6 +43,7 @@ export function createSources(given: {
   function takeUp(docs: SourceDoc[]): void {
     snapshot = docs.map(({ _id, salt, secrets, retired }) => ({ _id, salt, secrets, retired }));
     held = new Set(docs.flatMap(({ _id, fence }) => (fence?.holds ? _id : [])));
+    routedAhead = new Set(docs.flatMap(({ _id, routesAhead }) => (routesAhead ? _id : [])));
     for (const doc of docs) {
       const source = settings.sources.get(doc._id);
       if (source?.provider) keyring.update(source, doc);
@@ -74,9 +76,13 @@ export function createSources(given: {
       const changedAt = idOwnersChangedAt.get(name);
       return changedAt !== undefined && store.clock.since(changedAt) < settings.retention.keys;
     },
+    /** A pause holds whether or not this process's config has the source. */
+    allPaused: () => [...paused],
     isPaused: (name: string) => paused.has(name),
     /** Its events wait until the workers of format 1 are gone. */
     isHeld: (name: string) => held.has(name),
+    /** By the workers, whose config can be newer than this process's. */
+    isRoutedAhead: (name: string) => routedAhead.has(name),
 
     /** This process follows at once, and the others within a second. Handlers that are running finish. */
     async setPaused(name: string, isPaused: boolean): Promise<void> {

@@ -27,6 +27,8 @@ export interface SourceDoc {
   paused?: boolean;
   /** See fences.ts. */
   fence?: { paused: boolean; holds: boolean; at: Date };
+  /** By the config of the worker that started last. */
+  routesAhead?: boolean;
   /** See `noteIdOwners`. */
   tenantsOwnIds?: boolean;
   idOwnersChangedAt?: Date | undefined;
@@ -56,6 +58,18 @@ export async function readSources(store: Store): Promise<SourceDoc[]> {
 export async function setPaused(store: Store, _id: string, paused: boolean): Promise<void> {
   const fence = { $cond: ['$fence', { $mergeObjects: ['$fence', { paused }] }, '$$REMOVE'] };
   await sources(store).updateOne({ _id }, [{ $set: { paused: { $or: [paused, '$fence'] }, fence } }]);
+}
+
+/** So that a process with an older config flags the events that it stores. Gives whether any of `ahead` was news. */
+export async function noteRoutingAhead(store: Store, all: string[], ahead: string[]): Promise<boolean> {
+  await sources(store).updateMany(
+    { _id: { $in: all, $nin: ahead }, routesAhead: true },
+    { $unset: { routesAhead: '' } },
+  );
+  return (
+    (await sources(store).updateMany({ _id: { $in: ahead } }, { $set: { routesAhead: true } }))
+      .modifiedCount > 0
+  );
 }
 
 /** False if the source already has `most`. */

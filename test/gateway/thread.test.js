@@ -1,8 +1,6 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { outcomesOf } from '../support/pay.js';
-import { makeProject, runCli, startProcess } from '../support/process.js';
+import { letGo, logged, makeProject, runCli, startProcess, untilLogged } from '../support/process.js';
 import { freshDatabase } from '../support/gateway.js';
 
 const CONFIG = `
@@ -32,18 +30,21 @@ const handlers = {
   async deaf(event, { log }) {
     for (;; await sleep(50)) log.info({ threadId }, 'deaf');
   },
+  brief: () => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400),
   crash: () => new Promise(() => setTimeout(() => { if (!existsSync('go')) throw new Error('from a timer'); })),
 };
 const options = { secrets: ['test-secret'], resource: 'record', retry: [], handlers };
 export default {
   leaseTime: process.env.LEASE,
-  sources: { pay: hmac(options), hasty: hmac({ ...options, timeout: 100 }) },
+  sources: {
+    pay: hmac(options),
+    hasty: hmac({ ...options, timeout: 100 }),
+    grown: hmac({ secrets: ['test-secret'], handlers: process.env.DEPLOYED ? handlers : {} }),
+    [process.env.DEPLOYED ? 'second' : 'first']: hmac({ ...options, timeout: 100 }),
+  },
 };`;
 
 const start = (LEASE = '8s') => startProcess(makeProject(CONFIG), { env: { LEASE } });
-const logged = ({ logs }, text) => logs.filter(({ msg }) => msg.includes(text));
-const untilLogged = (gateway, text) => expect.poll(() => logged(gateway, text)).not.toEqual([]);
-const letGo = ({ folder }) => writeFileSync(join(folder, 'go'), '');
 
 async function untilEnded(gateway, type, state) {
   await expect.poll(() => gateway.count({ type, state }), { timeout: 80_000 }).toBe(1);
@@ -110,6 +111,36 @@ test('an uncaught error ends the thread, and not the gateway', async () => {
   expect(logged(gateway, 'thread has ended')[0].err.message).toBe('from a timer');
   expect((await gateway.send('pay', {}, { type: 'quick' })).status).toBe(200);
   await untilEnded(gateway, 'quick', 'processed');
+});
+
+test('a backlog of handlers that each block briefly is not taken for one that is stuck', async () => {
+  const gateway = await start('7s');
+  await gateway.admin('/api/sources/pay/pause', { body: {} });
+  for (let n = 0; n < 16; n++) await gateway.send('pay', { record: `r${n}` }, { type: 'brief' });
+  await gateway.admin('/api/sources/pay/resume', { body: {} });
+  await expect.poll(() => gateway.count({ finishedAt: { $exists: true } })).toBe(16);
+  expect((await gateway.events()).flatMap(outcomesOf)).toEqual(Array(16).fill('succeeded'));
+});
+
+test('in a deploy, a source stays with the later process whichever thread is replaced', async () => {
+  const old = await start('5m');
+  const fresh = await startProcess(old.folder, { uri: old.uri, env: { LEASE: '5m', DEPLOYED: 'true' } });
+  const sendQuick = (source) => old.send(source, {}, { type: 'quick' });
+  await sendQuick('grown');
+  await untilLogged(old, 'left a source');
+
+  // The first ends its thread at once, and the second in good order.
+  await old.send('first', {}, { type: 'crash' });
+  await fresh.send('second', {}, { type: 'deaf' });
+  const areReplaced = () =>
+    logged(old, 'left a source').length > 1 &&
+    new Set(logged(fresh, 'quick').map(({ threadId }) => threadId)).size > 1;
+  await expect.poll(() => sendQuick('grown').then(areReplaced), { interval: 100 }).toBe(true);
+
+  await expect
+    .poll(() => old.collection('events').distinct('state', { source: 'grown' }))
+    .toEqual(['processed']);
+  expect([...logged(fresh, 'left a source'), ...logged(old, 'took a source back')]).toEqual([]);
 });
 
 test('a config that cannot load in a thread stops the start, and names the way out', async () => {

@@ -142,7 +142,7 @@ test('a transaction commits once, though the handler fails before and after it',
 
 test('a transaction outlasts renewals of the lease', async () => {
   let runs = 0;
-  const renewedAt = async () => (await gateway.collection('leases').findOne())?.renewedAt;
+  const renewedAt = async () => (await gateway.collection('leases').findOne({ presence: null }))?.renewedAt;
   const handle = (_event, { transaction }) =>
     transaction(async ({ db, session }) => {
       runs++;

@@ -62,16 +62,3 @@ test('a renewal that lands late does not undo a newer one', async () => {
   await expect(late).rejects.toThrow(/duplicate key/);
   expect(await sweepHeartbeats(store, new Date())).toEqual([newer]);
 });
-
-test('a worker joins the roster though a later heartbeat of its own lands first', async () => {
-  const { runtime, collection } = await startPay({}, {}, { role: 'intake' });
-  const heartbeats = collection('leases');
-  const overtakenOnce = vi.fn((...write) => heartbeats.updateOne(...write));
-  overtakenOnce.mockImplementationOnce(async (filter, ...rest) => {
-    await heartbeats.insertOne({ _id: filter._id, sequence: filter.sequence.$lt });
-    return heartbeats.updateOne(filter, ...rest);
-  });
-  const leases = new Leases({ collection: () => ({ updateOne: overtakenOnce }) }, LEASE_MS, runtime.log);
-  await leases.announce({ startedAt: new Date(), configs: [] });
-  expect(await heartbeats.findOne()).toMatchObject({ presence: { configs: [] } });
-});

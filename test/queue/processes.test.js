@@ -1,8 +1,6 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { freshDatabase } from '../support/gateway.js';
-import { makeProject, startProcess } from '../support/process.js';
+import { letGo, makeProject, startProcess, untilLogged } from '../support/process.js';
 import { outcomesOf, untilState } from '../support/pay.js';
 
 const CONFIG = `
@@ -32,8 +30,6 @@ export default {
 };`;
 
 const effectsOf = ({ db }) => db.collection('effects').find().toArray();
-const untilLogged = ({ logs }, text) => expect.poll(() => logs.map(({ msg }) => msg)).toContain(text);
-const letGo = ({ folder }) => writeFileSync(join(folder, 'go'), '');
 
 async function startWaiting() {
   const gateway = await startProcess(makeProject(CONFIG));

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { inject, onTestFinished } from 'vitest';
+import { expect, inject, onTestFinished } from 'vitest';
 import { clientsFor } from './clients.js';
 import { emptyDatabase } from './databases.js';
 import { CLI, GATEWAY_ENV, SHORT_LIVED, spawnGateway } from './spawn.js';
@@ -24,6 +24,12 @@ export async function startProcess(folder, { uri = emptyDatabase(), role = 'all'
   onTestFinished(() => gateway.kill());
   return { ...gateway, ...clientsFor(await gateway.listening, uri), folder };
 }
+
+export const logged = ({ logs }, text) => logs.filter(({ msg }) => msg.includes(text));
+export const untilLogged = (gateway, text) => expect.poll(() => logged(gateway, text)).not.toEqual([]);
+
+/** For handlers that wait until their folder has a file named `go`. */
+export const letGo = ({ folder }) => writeFileSync(join(folder, 'go'), '');
 
 /** Runs the real command, and gives `{ code, stdout, stderr }`. */
 export function runCli(args, { cwd, env, input = '' } = {}) {

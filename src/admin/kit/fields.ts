@@ -71,12 +71,14 @@ export function someOf<const Value extends string>(values: readonly Value[]) {
     .transform((list) => [...new Set(list.split(','))] as Value[]);
 }
 
+export const noSuchSource = ({ sources }: Settings, name: string) =>
+  `no source is named "${name}"; the config has ${[...sources.keys()].join(', ')}`;
+
 /** The name of a configured source, which the handler gets as its settings. */
-export function configuredSource({ settings: { sources } }: { settings: Settings }) {
+export function configuredSource({ settings }: { settings: Settings }) {
   return text.transform((name, context): SourceSettings => {
-    const source = sources.get(name);
-    const message = `no source is named "${name}"; the config has ${[...sources.keys()].join(', ')}`;
-    if (!source) context.addIssue({ code: 'custom', message });
+    const source = settings.sources.get(name);
+    if (!source) context.addIssue({ code: 'custom', message: noSuchSource(settings, name) });
     return source ?? z.NEVER;
   });
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { configuredSource, pageOf, route, type Route, type Wire } from '../kit/index.js';
+import { noSuchSource, pageOf, route, text, type Route, type Wire } from '../kit/index.js';
 import { secretItem } from './secrets.js';
 import type { Sources } from '../../sources/index.js';
 import type { Settings } from '../../config/resolve.js';
@@ -27,17 +27,21 @@ const sourceItem = z.object({
 export type SourceItem = Wire<typeof sourceItem>;
 
 export function sourceRoutes({ sources, settings }: { sources: Sources; settings: Settings }): Route[] {
+  // One that has left the config still holds its deliveries, until it is resumed.
+  const name = text.refine((given) => settings.sources.has(given) || sources.isPaused(given), {
+    error: ({ input }) => noSuchSource(settings, String(input)),
+  });
   const pausing = (verb: string, paused: boolean, summary: string) =>
     route({
       method: 'post',
       path: `/api/sources/:name/${verb}`,
       scope: 'operate',
       summary,
-      params: { name: configuredSource({ settings }) },
+      params: { name },
       reply: sourceItem.pick({ name: true, paused: true }),
-      async handle({ params: { name: source } }) {
-        await sources.setPaused(source.name, paused);
-        return { name: source.name, paused };
+      async handle({ params }) {
+        await sources.setPaused(params.name, paused);
+        return { name: params.name, paused };
       },
     });
   return [

@@ -81,7 +81,7 @@ export function addSourceCommands(program: Command): void {
     withSource(operatorCommand(program, verb, description, [`${verb} billing`])).action(
       async (given: string | undefined, options: SourceOptions) => {
         const api = await connect(options);
-        const { name } = await chooseSource(api, given ?? options.source);
+        const name = given ?? options.source ?? (await chooseSource(api, undefined)).name;
         report(options, await api.post(apiPath`/api/sources/${name}/${verb}`), () => `${name} ${outcome}`);
       },
     );

@@ -1,6 +1,7 @@
 import type { ObjectId } from 'mongodb';
 import type { EndpointSettings } from '../../config/endpoints.js';
 import { findPage, type Paging } from '../../db/scan.js';
+import { whyIgnored } from '../../queue/actions/dismissal.js';
 import { replayMany, replayOne, type ReplayOptions } from '../../queue/actions/replay.js';
 import { shownFields } from '../../requests/shown/fields.js';
 import {
@@ -51,6 +52,7 @@ export function createHistory(deps: EndpointsDeps, options: EndpointSettings) {
       externalId,
       resource,
       state,
+      ignoredBecause: whyIgnored(doc),
       receivedAt,
       createdAt,
       deliveredAt,

@@ -11,7 +11,7 @@ import { claimOfBytes, Pulse } from './pulse.js';
 const STOP_WITHIN_MS = 9000;
 const MEASURE_WITHIN_MS = 500;
 
-export interface ThreadPlan extends Omit<ThreadData, 'pulse'> {
+export interface ThreadPlan extends Omit<ThreadData, 'pulse' | 'startedAt'> {
   entry: URL;
   database: string;
 }
@@ -35,7 +35,7 @@ export class HandlerThread {
   #stopping: Promise<void> | undefined;
 
   constructor(
-    { entry, database, ...data }: ThreadPlan,
+    { entry, database, ...data }: ThreadPlan & Pick<ThreadData, 'startedAt'>,
     private readonly mayBlockMs: number,
     private readonly onPullable: (destination: string) => void,
   ) {

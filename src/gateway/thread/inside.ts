@@ -18,10 +18,12 @@ interface ThreadParts {
   log: Logger;
   port: MessagePort;
   pulse: Pulse;
+  startedAt: Date;
 }
 
 /** The life of the handlers' thread: it does the worker role's jobs until it is told to stop. */
-export async function workInThread({ settings, environment, log, port, pulse }: ThreadParts): Promise<void> {
+export async function workInThread(parts: ThreadParts): Promise<void> {
+  const { settings, environment, log, port, pulse, startedAt } = parts;
   const report = (message: Report) => port.postMessage(message);
   const stopping = new AbortController();
   const stopped = new Promise((resolve) => stopping.signal.addEventListener('abort', resolve));
@@ -57,7 +59,7 @@ export async function workInThread({ settings, environment, log, port, pulse }: 
     call: (claim, code) => pulse.call(claim, code),
     stop: (claim) => report({ kind: 'stuck', claim: Uint8Array.from(bytesOfClaim(claim)) }),
   };
-  const stopJobs = await startJobs(runtime, stopping.signal, overseer);
+  const stopJobs = await startJobs(runtime, stopping.signal, startedAt, overseer);
   report({ kind: 'ready' });
   await stopped;
   await stopJobs();

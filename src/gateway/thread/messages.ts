@@ -17,6 +17,8 @@ export interface ThreadData {
   configPath: string;
   readable: boolean | undefined;
   pulse: SharedArrayBuffer;
+  /** When the process joined the roster of workers. A thread that replaces another is no later worker. */
+  startedAt: Date;
   /** An earlier thread was blocked, and it could not be told by whom. */
   seeksCulprit?: boolean;
 }

@@ -29,14 +29,23 @@ function mayBlockMs(settings: Settings): number {
 }
 
 /** As `startJobs`, but on a thread of their own, which is replaced whenever it is stuck or crashes. */
-export async function startJobsInThread(plan: ThreadPlan, runtime: Runtime, stopping: AbortSignal) {
+export async function startJobsInThread(
+  plan: ThreadPlan,
+  runtime: Runtime,
+  stopping: AbortSignal,
+  startedAt: Date,
+) {
   const { settings, log, metrics } = runtime;
   const live = new Map<HandlerThread, Promise<void>>();
   let countedByEnded: object[] = [];
   let seeksCulprit = false;
 
   function launch(): HandlerThread {
-    const thread = new HandlerThread({ ...plan, seeksCulprit }, mayBlockMs(settings), runtime.pulling.wake);
+    const thread = new HandlerThread(
+      { ...plan, startedAt, seeksCulprit },
+      mayBlockMs(settings),
+      runtime.pulling.wake,
+    );
     live.set(thread, settle(thread));
     return thread;
   }

@@ -1,7 +1,8 @@
 import { countByLane, LANE_OF, lanesWith, overdueMsByLane, type QueueName } from '../../queue/backlog.js';
 import { events } from '../../events/events.js';
 import { groupsOf } from '../../queue/group.js';
-import { CONFIGURED } from '../../queue/lane-names.js';
+import { CONFIGURED, EVERY_ENDPOINT } from '../../queue/lane-names.js';
+import { overdueMsOfEndpoints } from '../../deliveries/deliveries.js';
 import { readDestinations, throttleOf } from '../../deliveries/destinations/destinations.js';
 import type { Store } from '../../db/store.js';
 import type { IncidentDoc } from './incident-log.js';
@@ -100,6 +101,9 @@ export const checkStuckHandlers: Check = async ({ store }) => {
 export const checkDestinations: Check = async (deps, openIncident) => {
   const { store, settings } = deps;
   const [docs, overdue] = await Promise.all([readDestinations(store), overdueMsByLane(store, 'deliveries')]);
+  // A customer's broken endpoint is no alert, but deliveries that nothing would send are.
+  const strandedMs = settings.endpoints ? undefined : await overdueMsOfEndpoints(store);
+  if (strandedMs) overdue.set(EVERY_ENDPOINT, strandedMs);
 
   return [...new Set([...settings.destinations.keys(), ...overdue.keys()])].flatMap(
     (destination): Finding[] => {

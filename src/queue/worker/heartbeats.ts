@@ -15,7 +15,7 @@ interface Heartbeat {
   presence?: Presence | undefined;
 }
 
-/** One for each worker. Leases are renewed here, as a write to the entry would abort its handler's transaction. */
+/** A worker has one for its leases and one for its presence. Leases are renewed here, as a write to the entry would abort its handler's transaction. */
 interface HeartbeatDoc extends Heartbeat {
   _id: ObjectId;
   renewedAt: Date;

@@ -1,10 +1,9 @@
 import { ObjectId, type Document } from 'mongodb';
 import { withDeadline } from '../../db/deadline.js';
-import { isDuplicateKey } from '../../db/shared-writes.js';
 import type { Store } from '../../db/store.js';
 import type { Logger } from '../../telemetry/logger.js';
 import { repeat, type Repeating } from '../../telemetry/repeat.js';
-import { sweepHeartbeats, writeHeartbeat, type Presence } from './heartbeats.js';
+import { sweepHeartbeats, writeHeartbeat } from './heartbeats.js';
 import { Lease, type LeaseLost } from './lease.js';
 
 /** Frees the documents that match `lapsed`, and gives their number. */
@@ -16,7 +15,6 @@ export class Leases {
   readonly #open = new Set<Lease>();
   readonly #reclaimers = new Map<string, Reclaimer>();
   #loops: Repeating[] = [];
-  #presence: Presence | undefined;
   #heartbeats = 0;
   #inContactSince = Infinity;
   #lastContact = -Infinity;
@@ -43,18 +41,6 @@ export class Leases {
     this.#reclaimers.set(name, reclaimer);
   }
 
-  /** Goes out at once, and with every heartbeat after. */
-  async announce(presence: Presence): Promise<void> {
-    this.#presence = presence;
-    try {
-      await this.#beat();
-    } catch (error) {
-      // It raced the regular heartbeat, as it does when both have waited out an outage.
-      if (!isDuplicateKey(error)) throw error;
-      await this.announce(this.#presence);
-    }
-  }
-
   start(): void {
     const quarter = this.leaseMs / 4;
     this.#loops = [
@@ -75,7 +61,6 @@ export class Leases {
       leases: held.map(({ id }) => id),
       leaseMs: this.leaseMs,
       sequence: ++this.#heartbeats,
-      presence: this.#presence,
     });
     // One that ran out meanwhile has aborted its work, and stays lost.
     for (const lease of held) if (lease.holds) lease.extendFrom(sentAt);

@@ -14,9 +14,21 @@ const LOOK_BACK = 100;
 type Pace = NonNullable<QueueEntry['pace']>;
 type Placed = Pick<QueueEntry, 'pace' | 'dueAt'>;
 
-/** How far a replay with a rate is behind its plan. */
-const delays = (store: Store) =>
-  store.collection<{ _id: ObjectId; delayMs: number; expiresAt: Date }>('paces');
+interface Progress {
+  _id: ObjectId;
+  /** How far the replay is behind its plan. */
+  delayMs?: number;
+  /** The latest place in the plan that has been let through. */
+  reached?: Date;
+  expiresAt: Date;
+}
+
+const paces = (store: Store) => store.collection<Progress>('paces');
+
+function advance(store: Store, _id: ObjectId, to: Partial<Progress>) {
+  const update = { $max: to, $set: { expiresAt: store.clock.after(KEPT_MS) } };
+  return paces(store).findOneAndUpdate({ _id }, update, { upsert: true, returnDocument: 'after' });
+}
 
 /**
  * Holds a replay to its rate. What fell due in a pause or an outage would all run at once, so a late entry delays
@@ -31,13 +43,20 @@ export async function waitsForPace<Doc extends QueueEntry>(
   const paced = claimed.filter(({ pace }) => pace);
   for (const docs of groupsOf(paced, ({ pace }) => pace!.id.toHexString())) {
     const first = docs.map(({ pace }) => pace!).reduce((a, b) => (b.at < a.at ? b : a));
-    const delayMs = await delayOf(store, queue, first);
+    const { delayMs: known = 0, reached = new Date(0) } =
+      (await paces(store).findOne({ _id: first.id })) ?? {};
+    const isLate = store.clock.since(first.at) - known > LATE_AFTER_MS;
+    const delayMs = isLate ? await delayFurther(store, queue, first, reached) : known;
     for (const doc of docs) {
       const waitMs = delayMs - store.clock.since(doc.pace!.at);
       if (waitMs > 0) waits.set(doc, waitMs);
     }
     const onTime = delayMs > 0 ? docs.filter((doc) => !waits.has(doc)) : [];
     for (const doc of await outOfTurn(store, queue, onTime)) waits.set(doc, 1);
+    const passed = docs.flatMap((doc) => (waits.has(doc) ? [] : +doc.pace!.at));
+    // Noted about once a second of the plan.
+    if (Math.max(...passed) > +reached + LATE_AFTER_MS)
+      await advance(store, first.id, { reached: new Date(Math.max(...passed)) });
   }
   return waits;
 }
@@ -64,22 +83,15 @@ async function outOfTurn<Doc extends QueueEntry>(store: Store, queue: Queue, onT
 }
 
 /** Of the replay's pending entries. */
-function plannedBefore(store: Store, queue: Queue, { id, at }: Pace) {
-  const filter = { state: 'pending', 'pace.id': id, 'pace.at': { $lt: at } };
+function plannedBefore(store: Store, queue: Queue, { id, at }: Pace, from?: Date) {
+  const filter = { state: 'pending', 'pace.id': id, 'pace.at': { $lt: at, $gte: from } };
   return queue.entries(store).find<Placed>(filter, { projection: { pace: 1, dueAt: 1 }, hint: 'paced' });
 }
 
-async function delayOf(store: Store, queue: Queue, { id, at }: Pace): Promise<number> {
-  const { clock } = store;
-  const known = (await delays(store).findOne({ _id: id }))?.delayMs ?? 0;
-  if (clock.since(at) - known <= LATE_AFTER_MS) return known;
-
-  // An earlier entry may be waiting out an earlier delay, and must still go first.
-  const [earlier] = await plannedBefore(store, queue, { id, at }).sort({ 'pace.at': 1 }).limit(1).toArray();
-  const update = {
-    $max: { delayMs: clock.since(earlier?.pace!.at ?? at) },
-    $set: { expiresAt: clock.after(KEPT_MS) },
-  };
-  const options = { upsert: true, returnDocument: 'after' } as const;
-  return (await delays(store).findOneAndUpdate({ _id: id }, update, options))!.delayMs;
+/** An earlier entry may be waiting out an earlier delay, and must still go first. One that was passed long ago is held. */
+async function delayFurther(store: Store, queue: Queue, late: Pace, reached: Date): Promise<number> {
+  const from = new Date(Math.min(+reached, +late.at) - LATE_AFTER_MS);
+  const [earlier] = await plannedBefore(store, queue, late, from).sort({ 'pace.at': 1 }).limit(1).toArray();
+  return (await advance(store, late.id, { delayMs: store.clock.since((earlier?.pace ?? late).at) }))!
+    .delayMs!;
 }

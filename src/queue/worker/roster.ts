@@ -1,12 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Store } from '../../db/store.js';
 import type { Logger } from '../../telemetry/logger.js';
 import { repeat, type Repeating } from '../../telemetry/repeat.js';
-import { anyWorkerDiffers, readLaterWorkers, type Presence } from './heartbeats.js';
-import type { Leases } from './leases.js';
+import { readLaterWorkers, type Presence } from './heartbeats.js';
 
 /** No work is taken on an older view of the roster. */
-const FRESH_MS = 200;
+export const FRESH_MS = 200;
 const LOOK_FOR_LEAVERS_MS = 500;
 
 /**
@@ -14,32 +12,20 @@ const LOOK_FOR_LEAVERS_MS = 500;
  * rolling deploy, an old worker would finish events without the handlers and destinations that the new config adds.
  */
 export class Roster {
-  readonly #self: Presence;
   #ceded = new Set<string>();
   #latest = { askedAt: -Infinity, answer: Promise.resolve() };
-  #watching: Repeating | undefined;
 
   constructor(
     private readonly store: Store,
-    private readonly leases: Leases,
+    private readonly self: Presence,
     private readonly log: Logger,
-    configs: Presence['configs'],
-  ) {
-    this.#self = { startedAt: store.clock.now(), configs };
-  }
+  ) {}
 
-  /** Resolves once workers with another config have stopped taking its lanes. */
-  async join(): Promise<void> {
-    await this.leases.announce(this.#self);
-    if (await anyWorkerDiffers(this.store, this.#self)) await sleep(FRESH_MS);
-    this.#watching ??= repeat('read the roster of workers', LOOK_FOR_LEAVERS_MS, this.log, async () => {
+  /** Takes lanes back from later workers as they go. */
+  watch(): Repeating {
+    return repeat('read the roster of workers', LOOK_FOR_LEAVERS_MS, this.log, async () => {
       if (this.#ceded.size > 0) await this.refresh();
     });
-  }
-
-  /** Earlier workers take its lanes back at once, and not only when its heartbeat has run out. */
-  async leave(): Promise<void> {
-    await Promise.all([this.#watching?.stop(), this.leases.announce({ ...this.#self, configs: [] })]);
   }
 
   /** Whether this worker leaves the lane to a later one. */
@@ -55,9 +41,9 @@ export class Roster {
   }
 
   async #read(askedAt: number): Promise<void> {
-    const later = await readLaterWorkers(this.store, this.#self.startedAt);
+    const later = await readLaterWorkers(this.store, this.self.startedAt);
     const latest = new Map(later.flatMap(({ configs }) => configs.map(({ lane, digest }) => [lane, digest])));
-    const outdated = this.#self.configs.filter(({ lane, digest }) => (latest.get(lane) ?? digest) !== digest);
+    const outdated = this.self.configs.filter(({ lane, digest }) => (latest.get(lane) ?? digest) !== digest);
     const ceded = new Set(outdated.map(({ lane }) => lane));
     // A late answer may lack a worker that a newer one has shown.
     if (askedAt < this.#latest.askedAt) for (const lane of this.#ceded) ceded.add(lane);

@@ -209,8 +209,11 @@ test('a tenant resends one delivery, or all that failed, and the operator hears 
     expect(await check(app.runtime, () => undefined)).toEqual([]);
   expect(app.logs.filter(({ level, msg }) => level >= 40 && /deliver/.test(msg))).toEqual([]);
 
+  await app.admin(`/api/deliveries/${first._id}/dismiss`, { body: {} });
+  expect((await app.as('acme', `/deliveries/${first._id}`)).body.ignoredBecause).toBe('dismissed');
+
   receiver.answer = 200;
-  const resend = () => app.as('acme', `/deliveries/${first._id}/replay`, { body: { ifState: 'failed' } });
+  const resend = () => app.as('acme', `/deliveries/${first._id}/replay`, { body: { ifState: 'ignored' } });
   expect((await Promise.all([resend(), resend()])).map(({ status }) => status).sort()).toEqual([200, 409]);
   const all = await app.as('acme', '/deliveries/replay', {
     body: { endpoint: endpoint.id, since: '2020-01-01' },

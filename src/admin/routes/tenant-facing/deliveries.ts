@@ -31,6 +31,7 @@ const item = deliveryDetail
     externalId: true,
     resource: true,
     state: true,
+    ignoredBecause: true,
     receivedAt: true,
     createdAt: true,
     dueAt: true,

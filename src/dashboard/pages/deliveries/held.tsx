@@ -52,8 +52,13 @@ function Hold({ delivery }: { delivery: DeliveryItem }) {
       {held === 'disabled' ? 'Enable' : 'Send now'}
     </Action>
   );
+  const resume = held === 'paused' && (
+    <Action icon="play" run={() => post(`sources/${source}/resume`)} done={`${source} is resumed.`}>
+      Resume
+    </Action>
+  );
   return (
-    <Notice action={enable}>
+    <Notice action={enable || resume}>
       <strong>{name}</strong> {endpoint && held === 'removed' ? 'is sent nothing.' : CAUSES[held!]}
     </Notice>
   );

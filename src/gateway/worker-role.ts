@@ -1,0 +1,32 @@
+import { withDeadline } from '../db/deadline.js';
+import { despiteOutages } from '../db/outage.js';
+import { Attendance } from '../queue/worker/attendance.js';
+import { startJobs } from './jobs.js';
+import type { Runtime } from './runtime.js';
+import type { ThreadPlan } from './thread/handler-thread.js';
+import { startJobsInThread } from './thread/supervisor.js';
+import { laneConfigsOf } from './working.js';
+
+/** Joins the roster of workers, and starts the jobs here or on `thread`. Gives the function that stops both. */
+export async function startWorkerRole(
+  runtime: Runtime,
+  stopping: AbortSignal,
+  thread: ThreadPlan | undefined,
+): Promise<() => Promise<void>> {
+  const { store, settings, log } = runtime;
+  const startedAt = store.clock.now();
+  const presence = { startedAt, configs: laneConfigsOf(settings) };
+  const attendance = new Attendance(store, presence, settings.leaseTime, log);
+  const leave = () => withDeadline(1000, attendance.leave()).catch(() => {});
+  try {
+    await despiteOutages(() => attendance.join(), log, stopping);
+    if (stopping.aborted) return leave;
+    const stopJobs = await (thread
+      ? startJobsInThread(thread, runtime, stopping, startedAt)
+      : startJobs(runtime, stopping, startedAt));
+    return async () => void (await Promise.all([leave(), stopJobs()]));
+  } catch (error) {
+    await leave();
+    throw error;
+  }
+}
