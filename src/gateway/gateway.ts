@@ -113,7 +113,9 @@ export async function assembleGateway(parts: GatewayParts): Promise<AssembledGat
     runtime.pulling.close();
     preparation.stop();
     return (drained ??= Promise.resolve(jobs).then(
-      (stopJobs) => stopJobs?.(),
+      async (stopJobs) => {
+        await stopJobs?.();
+      },
       () => {},
     ));
   }

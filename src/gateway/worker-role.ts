@@ -12,7 +12,7 @@ export async function startWorkerRole(
   runtime: Runtime,
   stopping: AbortSignal,
   thread: ThreadPlan | undefined,
-): Promise<() => Promise<void>> {
+): Promise<() => Promise<unknown>> {
   const { store, settings, log } = runtime;
   const startedAt = store.clock.now();
   const presence = { startedAt, configs: laneConfigsOf(settings) };
@@ -24,7 +24,7 @@ export async function startWorkerRole(
     const stopJobs = await (thread
       ? startJobsInThread(thread, runtime, stopping, startedAt)
       : startJobs(runtime, stopping, startedAt));
-    return async () => void (await Promise.all([leave(), stopJobs()]));
+    return () => Promise.all([leave(), stopJobs()]);
   } catch (error) {
     await leave();
     throw error;

@@ -2,7 +2,6 @@ import { ObjectId } from 'mongodb';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { sweepHeartbeats, writeHeartbeat } from '../../src/queue/worker/heartbeats.js';
-import { Leases } from '../../src/queue/worker/leases.js';
 import { destinationAt, startReceiver, withDeliveries } from '../support/receiver.js';
 import { startPay, untilState } from '../support/pay.js';
 

@@ -19,7 +19,11 @@ test('text is found however it is wrapped', () => {
     (text) => asJson(base64(asXml(text)).replace(/.{60}/g, '$&\n')),
     (text) => asJson(`head.${Buffer.from(asJson(base64(asJson(text)))).toString('base64url')}.tail`),
   ];
-  const name = fc.string({ unit: fc.constantFrom(...'ab Zoë&"<\\n/@😀'), minLength: 1, maxLength: 80 });
+  const name = fc.string({
+    unit: fc.constantFrom(...'ab Zoë&"<\\n/@'.split(''), '😀'),
+    minLength: 1,
+    maxLength: 80,
+  });
   const isFound = (text, wrap) => read(wrap(text)).includes(text);
   fc.assert(fc.property(name, fc.constantFrom(...wrappings), isFound), { seed: 1, numRuns: 500 });
   expect(read('<a>Smith &amp; Sons, Zo&#xEB;</a>')).toContain('Smith & Sons, Zoë');

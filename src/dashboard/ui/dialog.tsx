@@ -27,7 +27,9 @@ export function Dialog({ title, onClose, confirm, children }: DialogProps) {
   // After the browser's Back, it would ask about a page that is no longer the one behind it.
   const [openedAt] = useState(route.value);
   const hasMoved = JSON.stringify(route.value) !== JSON.stringify(openedAt);
-  useLayoutEffect(() => void (hasMoved && confirm && !work && close()), [hasMoved]);
+  useLayoutEffect(() => {
+    if (hasMoved && confirm && !work) close();
+  }, [hasMoved]);
 
   const [busy, submit] = useTask(async () => {
     if (!confirm || confirm.disabled) return;
