@@ -9,7 +9,7 @@ import type { Overseer } from '../handlers/overseer.js';
 import { groupsOf } from '../queue/group.js';
 import type { Wakeups } from '../queue/wakeups.js';
 import type { Logger } from '../telemetry/logger.js';
-import { repeat, type Repeating } from '../telemetry/repeat.js';
+import { repeat } from '../telemetry/repeat.js';
 import { choose, ENDPOINTS, hasFilters, type Choice } from './choice.js';
 import { deliveries, newDelivery, type DeliveryDoc } from './deliveries.js';
 import { createAudience } from './endpoints/audience.js';
@@ -154,14 +154,15 @@ export function createRouter({ store, settings, wakeups, gate, log, overseer }: 
   /** Until the function that it gives is called. */
   function routeAhead(): () => Promise<void> {
     const sources = [...settings.sources.values()].filter(routesAhead);
+    if (sources.length === 0) return async () => {};
+    const names = sources.map(({ name }) => name);
     const stopping = new AbortController();
     const busy = new Map<string, Promise<void>>();
     let hasFlagged = false;
 
-    const looking: Repeating = repeat('look for events to forward', LOOK_EVERY_MS, log, async () => {
-      if (!hasFlagged) await flagBacklog(store, settings, stopping.signal);
+    const looking = repeat('look for events to forward', LOOK_EVERY_MS, log, async () => {
+      if (!hasFlagged) await flagBacklog(store, names, stopping.signal);
       hasFlagged = true;
-      if (sources.length === 0) return void looking.stop();
       const waiting = new Set(
         await events(store).distinct('source', { unrouted: true }, { hint: 'unrouted' }),
       );

@@ -1,6 +1,8 @@
 import { withDeadline } from '../db/deadline.js';
 import { despiteOutages } from '../db/outage.js';
+import { routesAhead } from '../events/events.js';
 import { Attendance } from '../queue/worker/attendance.js';
+import { noteRoutingAhead } from '../sources/sources.js';
 import { startJobs } from './jobs.js';
 import type { Runtime } from './runtime.js';
 import type { ThreadPlan } from './thread/handler-thread.js';
@@ -18,8 +20,11 @@ export async function startWorkerRole(
   const presence = { startedAt, configs: laneConfigsOf(settings) };
   const attendance = new Attendance(store, presence, settings.leaseTime, log);
   const leave = () => withDeadline(1000, attendance.leave()).catch(() => {});
+  const ahead = [...settings.sources.values()].filter(routesAhead).map(({ name }) => name);
   try {
     await despiteOutages(() => attendance.join(), log, stopping);
+    // Not by the thread: an old process's new thread would undo what a later process noted.
+    await despiteOutages(() => noteRoutingAhead(store, [...settings.sources.keys()], ahead), log, stopping);
     if (stopping.aborted) return leave;
     const stopJobs = await (thread
       ? startJobsInThread(thread, runtime, stopping, startedAt)

@@ -60,16 +60,12 @@ export async function setPaused(store: Store, _id: string, paused: boolean): Pro
   await sources(store).updateOne({ _id }, [{ $set: { paused: { $or: [paused, '$fence'] }, fence } }]);
 }
 
-/** So that a process with an older config flags the events that it stores. Gives whether any of `ahead` was news. */
-export async function noteRoutingAhead(store: Store, all: string[], ahead: string[]): Promise<boolean> {
-  await sources(store).updateMany(
-    { _id: { $in: all, $nin: ahead }, routesAhead: true },
-    { $unset: { routesAhead: '' } },
-  );
-  return (
-    (await sources(store).updateMany({ _id: { $in: ahead } }, { $set: { routesAhead: true } }))
-      .modifiedCount > 0
-  );
+/** So that a process with an older config flags the events that it stores. */
+export async function noteRoutingAhead(store: Store, all: string[], ahead: string[]): Promise<void> {
+  await sources(store).bulkWrite([
+    { updateMany: { filter: { _id: { $in: all, $nin: ahead } }, update: { $unset: { routesAhead: '' } } } },
+    { updateMany: { filter: { _id: { $in: ahead } }, update: { $set: { routesAhead: true } } } },
+  ]);
 }
 
 /** False if the source already has `most`. */

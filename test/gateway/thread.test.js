@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { outcomesOf } from '../support/pay.js';
 import { letGo, logged, makeProject, runCli, startProcess, untilLogged } from '../support/process.js';
+import { startReceiver } from '../support/receiver.js';
 import { freshDatabase } from '../support/gateway.js';
 
 const CONFIG = `
@@ -34,11 +35,15 @@ const handlers = {
   crash: () => new Promise(() => setTimeout(() => { if (!existsSync('go')) throw new Error('from a timer'); })),
 };
 const options = { secrets: ['test-secret'], resource: 'record', retry: [], handlers };
+const forward = process.env.CRM ? ['crm'] : [];
 export default {
   leaseTime: process.env.LEASE,
+  destinations: process.env.CRM ? { crm: { url: process.env.CRM, secrets: ['whsec_' + 'A'.repeat(32)] } } : {},
   sources: {
-    pay: hmac(options),
+    pay: hmac({ ...options, forward: process.env.DEPLOYED ? forward : [] }),
+    [process.env.DEPLOYED ? 'newer' : 'older']: hmac({ ...options, forward }),
     hasty: hmac({ ...options, timeout: 100 }),
+    sieve: hmac({ ...options, filter: () => handlers.brief() ?? true }),
     grown: hmac({ secrets: ['test-secret'], handlers: process.env.DEPLOYED ? handlers : {} }),
     [process.env.DEPLOYED ? 'second' : 'first']: hmac({ ...options, timeout: 100 }),
   },
@@ -113,13 +118,17 @@ test('an uncaught error ends the thread, and not the gateway', async () => {
   await untilEnded(gateway, 'quick', 'processed');
 });
 
-test('a backlog of handlers that each block briefly is not taken for one that is stuck', async () => {
+test.each([
+  ['handlers', 'pay', 'brief'],
+  ['filters', 'sieve', 'quick'],
+])('a backlog of %s that each block briefly is not taken for one that is stuck', async (_, source, type) => {
   const gateway = await start('7s');
-  await gateway.admin('/api/sources/pay/pause', { body: {} });
-  for (let n = 0; n < 16; n++) await gateway.send('pay', { record: `r${n}` }, { type: 'brief' });
-  await gateway.admin('/api/sources/pay/resume', { body: {} });
+  await gateway.admin(`/api/sources/${source}/pause`, { body: {} });
+  for (let n = 0; n < 16; n++) await gateway.send(source, { record: `r${n}` }, { type });
+  await gateway.admin(`/api/sources/${source}/resume`, { body: {} });
   await expect.poll(() => gateway.count({ finishedAt: { $exists: true } })).toBe(16);
   expect((await gateway.events()).flatMap(outcomesOf)).toEqual(Array(16).fill('succeeded'));
+  expect(logged(gateway, 'starts again')).toEqual([]);
 });
 
 test('in a deploy, a source stays with the later process whichever thread is replaced', async () => {
@@ -141,6 +150,31 @@ test('in a deploy, a source stays with the later process whichever thread is rep
     .poll(() => old.collection('events').distinct('state', { source: 'grown' }))
     .toEqual(['processed']);
   expect([...logged(fresh, 'left a source'), ...logged(old, 'took a source back')]).toEqual([]);
+});
+
+test("in a deploy, an old process's events are forwarded in order after its thread is replaced", async () => {
+  const receiver = await startReceiver();
+  const env = { LEASE: '5m', CRM: receiver.url };
+  const old = await startProcess(makeProject(CONFIG), { env });
+  const fresh = await startProcess(old.folder, { uri: old.uri, env: { ...env, DEPLOYED: 'true' } });
+  const sent = [];
+  async function sendEach(source, gateways) {
+    for (const gateway of gateways) {
+      sent.push(`e${sent.length}`);
+      await gateway.send(source, { record: 'r' }, { id: sent.at(-1), type: 'wait' });
+    }
+    await expect.poll(receiver.externalIds).toEqual(sent);
+  }
+
+  await old.send('first', {}, { type: 'crash' });
+  await untilLogged(old, 'starts again');
+  // The second of each goes ahead of the queue, which a thread does only once it has fully started.
+  await sendEach('pay', [fresh, fresh]);
+  await sendEach('older', [old, old]);
+  // A change to a source makes the process read them all.
+  await old.admin('/api/sources/hasty/pause', { body: {} });
+  await sendEach('pay', [old, fresh, old, fresh]);
+  letGo(old);
 });
 
 test('a config that cannot load in a thread stops the start, and names the way out', async () => {

@@ -1,6 +1,7 @@
 import { ObjectId } from 'mongodb';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withDeadline } from '../../db/deadline.js';
+import { isDuplicateKey } from '../../db/shared-writes.js';
 import type { Store } from '../../db/store.js';
 import type { Logger } from '../../telemetry/logger.js';
 import { repeat, type Repeating } from '../../telemetry/repeat.js';
@@ -22,7 +23,10 @@ export class Attendance {
 
   /** Resolves once workers with another config have stopped taking its lanes. After a failure it can be called again. */
   async join(): Promise<void> {
-    await this.#beat(this.presence);
+    await this.#beat(this.presence).catch((error: unknown) => {
+      // An earlier try, which seemed to fail, has just landed.
+      if (!isDuplicateKey(error)) throw error;
+    });
     if (await anyWorkerDiffers(this.store, this.presence)) await sleep(FRESH_MS);
     this.#beating = repeat('stay on the roster of workers', this.leaseMs / 4, this.log, () =>
       withDeadline(this.leaseMs / 2, this.#beat(this.presence)),
