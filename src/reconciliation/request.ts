@@ -1,7 +1,7 @@
 import type { ObjectId } from 'mongodb';
 import { planReconciliation } from '../config/reconcile.js';
 import type { SourceSettings, WebhookSource } from '../config/source.js';
-import { findRun, isResumable, markResumed, queueRun, type RunRequest } from './runs.js';
+import { findRun, isResumable, markResumed, queueRun, type RunDoc, type RunRequest } from './runs.js';
 import { beginningOf } from './window.js';
 import { found, OperatorError } from '../telemetry/operator-error.js';
 import type { Store } from '../db/store.js';
@@ -70,6 +70,19 @@ export async function resumeReconciliation(deps: RequestDeps, id: ObjectId): Pro
   const follower = await markResumed(deps.store, id);
   if (!queued) throw takenOverBy(follower);
   return queued;
+}
+
+/** Those whose source, and tenant, can still be reconciled. */
+export async function stillReconciled(deps: RequestDeps, runs: RunDoc[]): Promise<RunDoc[]> {
+  const { sources, destinations } = deps.settings;
+  const kept = await Promise.all(
+    runs.map(async (run) => {
+      const source = sources.get(run.source);
+      const plan = source && planReconciliation(source, destinations);
+      return typeof plan === 'object' && typeof (await planFor(deps, plan, run)) === 'object' ? run : [];
+    }),
+  );
+  return kept.flat();
 }
 
 function takenOverBy(id: ObjectId): OperatorError {

@@ -264,6 +264,8 @@ export function readResumableOfTenants(store: Store, tenant: Document) {
 /** Gives the id of the run that follows it, which must have been queued. */
 export async function markResumed(store: Store, _id: ObjectId): Promise<ObjectId> {
   const { _id: followedBy } = (await runs(store).findOne({ follows: _id }))!;
+  // The follower has a part for each tenant too.
+  await runs(store).updateMany({ ...RESUMABLE, partOf: _id }, { $set: { followedBy } }, { hint: 'parts' });
   await runs(store).updateOne({ _id }, { $set: { followedBy } });
   return followedBy;
 }
@@ -299,6 +301,8 @@ export function findRuns(
     source,
     state: state && { $in: state },
     ...(resumable !== undefined && { [resumable ? '$and' : '$nor']: [RESUMABLE] }),
+    // To resume a run over all tenants is to resume its parts.
+    ...(resumable && tenant === undefined && { partOf: { $exists: false } }),
   };
   const index = indexFor({ source, tenant, resumable });
   return findPage<RunDoc>({ collection: runs(store), ...index, since, until, rest }, paging);

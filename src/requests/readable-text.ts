@@ -16,6 +16,9 @@ const TEXT_START = /^[\t\n\r -~\u00a0-\ufffc]+\ufffd?$/;
 /** The App Store signs tokens that hold tokens. */
 const BASE64_DEPTH = 2;
 
+/** As much as a source takes by default. Each layer is another copy, and a small refused body can inflate to 50 MiB. */
+const LAYERED_CHARACTERS = 5 * 2 ** 20;
+
 type Hide = (text: string) => string;
 
 /**
@@ -33,10 +36,11 @@ export function readableText(request: Body, hide: Hide = (text) => text): string
 
 function layersOf(text: string, hide: Hide, depth: number): string {
   const outer = hide(withoutJsonEscapes(text));
+  const start = outer.slice(0, LAYERED_CHARACTERS);
   // Both are kept: a string can hold JSON or XML, and as well mean `C:\new` or `&amp;` as it stands.
-  const inner = hide(withoutXmlEscapes(withoutJsonEscapes(outer)));
+  const inner = hide(withoutXmlEscapes(withoutJsonEscapes(start)));
   const encoded = depth > 0 ? textInBase64(inner) : '';
-  const layers = [outer, inner !== outer && inner, encoded && layersOf(encoded, hide, depth - 1)];
+  const layers = [outer, inner !== start && inner, encoded && layersOf(encoded, hide, depth - 1)];
   return layers.filter(Boolean).join('\n');
 }
 

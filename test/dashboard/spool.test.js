@@ -22,5 +22,8 @@ test('a database that has gone silent is told of, on a page whose own reads only
   site.link.silence();
   await textOf(page.getByRole('alert')).toMatch(/^The database is not answering\./);
   await button(page, 'Offline').waitFor();
+
+  await page.route(/\/api\//, (route) => route.abort());
+  await textOf(page.getByRole('alert')).toMatch(/^The gateway is not answering/);
   site.link.cut();
 });

@@ -208,8 +208,9 @@ test("an erasure reaches a customer's events and rejects, indexed yet or not, an
   expect(await whole()).toEqual(['e1', 'other']);
   expect(JSON.stringify([await gateway.events(), gateway.logs])).not.toMatch(/ada@|cus_1"/);
 
-  expect(await erase({ contains: ' ' })).toMatchObject({ message: 'contains: is empty' });
-  expect(await erase({ contains: 'referred by\n' })).toMatchObject({ erased: 1, rejects: 1 });
+  for (const contains of [' ', 'referred by\n', 'referred '])
+    expect((await erase({ contains })).message).toMatch(/^contains: begins or ends with white space/);
+  expect(await erase({ contains: 'referred by' })).toMatchObject({ erased: 1, rejects: 1 });
   expect(await whole()).toEqual(['e1']);
   expect(await gateway.rejects()).toHaveLength(2);
 

@@ -72,7 +72,7 @@ test("a tenant's incomplete reconciliation shows until its connection changes", 
     lastRun: { state: 'incomplete', error: 'no list', finishedAt: store.clock.now() },
   });
   await recordRefusal(store, scope, 'it answered 401');
-  const message = expect.stringContaining('reconciliation was incomplete for the tenant ada.');
+  const message = expect.stringContaining('reconciliation is incomplete for the tenant ada.');
   expect(await firing(gateway)).toMatchObject([{ kind: 'tenants_failing', message }]);
   expect((await healthOf(gateway, 'ada')).failedReconciliations).toMatchObject([{ message: 'no list' }]);
 

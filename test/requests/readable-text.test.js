@@ -38,3 +38,10 @@ test('ids and files add nothing, and nothing is decoded from what is hidden', ()
   expect(read(asJson(credential))).toContain('a-password');
   expect(read(asJson(base64(asJson(credential))), hide)).not.toContain('a-password');
 });
+
+test('encoded text is read in the first 5 MiB alone, and plain text to the end', () => {
+  const filler = ' '.repeat(5 * 2 ** 20);
+  const text = read(asJson([base64('ada@example.com'), filler, base64('bob@example.com'), 'Zoë']));
+  const names = ['ada@', 'bob@', 'Zoë'];
+  expect(names.filter((name) => text.includes(name))).toEqual(['ada@', 'Zoë']);
+});

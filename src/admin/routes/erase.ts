@@ -46,6 +46,12 @@ const repeatedErasure = erasure.pick({ matched: true, erased: true, running: tru
 export type RepeatedErasure = Wire<typeof repeatedErasure>;
 export type Erasure = Wire<typeof erasure>;
 
+/** Trimmed, `Ann ` would also erase Anna. Untrimmed, a pasted line's end would make it erase nothing. */
+const containsAsMeant = text.refine(
+  (given) => given === given.trim(),
+  'begins or ends with white space: leave it out, or add the next word',
+);
+
 export function eraseRoutes(deps: RejectsDeps): Route[] {
   const { store, settings } = deps;
   return [
@@ -60,7 +66,7 @@ export function eraseRoutes(deps: RejectsDeps): Route[] {
         account: text.optional(),
         resource: text.optional(),
         mentions: eventFilters.mentions,
-        contains: eventFilters.contains,
+        contains: containsAsMeant.optional().describe(eventFilters.contains.description!),
         ids,
         ...planned,
       },

@@ -3,6 +3,7 @@ import type { SourceSettings } from '../../config/source.js';
 import {
   requestReconciliation,
   resumeReconciliation,
+  stillReconciled,
   type RequestDeps,
 } from '../../reconciliation/request.js';
 import { findRun, findRuns, isResumable, RUN_STATES, type RunDoc } from '../../reconciliation/runs.js';
@@ -127,12 +128,16 @@ export function reconciliationRoutes(deps: RequestDeps): Route[] {
         source: text.optional(),
         tenant: tenantFilter,
         state: someOf(RUN_STATES).optional(),
-        resumable: flag.optional(),
+        resumable: flag.optional().describe("With `true`, those to resume. Tenants' parts need `tenant`."),
         ...timeRange,
         ...paging,
       },
       reply: pageOf(reconciliationItem),
-      handle: async ({ query }) => toPage(await findRuns(store, query), view),
+      async handle({ query }) {
+        const page = await findRuns(store, query);
+        const docs = query.resumable ? await stillReconciled(deps, page.docs) : page.docs;
+        return toPage({ ...page, docs }, view);
+      },
     }),
     route({
       method: 'get',

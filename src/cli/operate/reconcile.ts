@@ -80,9 +80,7 @@ export function addReconcileCommands(program: Command): void {
         tenant: options.tenant,
         resumable: 'true',
       });
-      // To resume a run over all tenants is to resume its parts.
-      const offered = unfinished.items.filter(({ partOf }) => options.tenant ?? !partOf);
-      print(offered.map(offerToResume), process.stderr);
+      print(unfinished.items.map(offerToResume), process.stderr);
       if (run.error) throw new Error(`The run is incomplete: ${run.error}`);
     });
 

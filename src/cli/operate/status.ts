@@ -90,7 +90,7 @@ async function readStatus(api: AdminClient, spool: Spools) {
     api.list<AlertItem>('/api/alerts', { status: 'firing' }, 1000),
     api.get<Page<DestinationItem>>('/api/destinations'),
     api.get<EncryptionStatus>('/api/encryption'),
-    api.get<Page<ReconciliationItem>>('/api/reconciliations', { resumable: 'true' }),
+    api.list<ReconciliationItem>('/api/reconciliations', { resumable: 'true' }, 100),
   ]);
   const sum = (counts: number[] = []) => counts.reduce((total, count) => total + count, 0);
   const sources = configured.items.map((source) => {
@@ -107,7 +107,6 @@ async function readStatus(api: AdminClient, spool: Spools) {
   const unconfigured = Object.entries(stats.sources)
     .filter(([name]) => !sources.some((source) => source.name === name))
     .map(([name, counts]) => ({ name, ...counts }));
-  const unfinishedRuns = runs.items.filter(({ partOf }) => !partOf);
   return {
     alerts: alerts.items,
     sources,
@@ -115,7 +114,7 @@ async function readStatus(api: AdminClient, spool: Spools) {
     destinations: destinations.items,
     encryption,
     spool,
-    unfinishedRuns,
+    unfinishedRuns: runs.items,
   };
 }
 

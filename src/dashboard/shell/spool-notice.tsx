@@ -10,9 +10,9 @@ const NO_DATABASE = new Outage('The database is not answering.');
 /** Above every page, since the others have nothing to show while the database is down. */
 export function SpoolNotice() {
   const load = (signal: AbortSignal) => get<Spools>('spool', {}, signal);
-  const { data } = useLoaded('spool', load, { everyMs: CALM_MS, longestRestMs: CALM_MS });
+  const { data, error } = useLoaded('spool', load, { everyMs: CALM_MS, longestRestMs: CALM_MS });
   // Other reads wait for a silent database until the driver gives up.
-  useOutage(data?.databaseUp === false ? NO_DATABASE : undefined);
+  useOutage(!error && data?.databaseUp === false ? NO_DATABASE : undefined);
   const waiting = data?.items.filter(({ requests, refusals }) => requests + refusals > 0) ?? [];
   if (waiting.length === 0) return null;
   const total = waiting.reduce((sum, { requests, refusals }) => sum + requests + refusals, 0);

@@ -29,7 +29,7 @@ export const checkTenants: Check = async ({ store, settings }, openIncident) => 
     const message = [
       unverified.length > 0 && `Requests fail verification for ${named(unverified)}.`,
       refused.length > 0 && `The provider refuses the API credentials of ${named(refused)}.`,
-      unreconciled.length > 0 && `The last reconciliation was incomplete for ${named(unreconciled)}.`,
+      unreconciled.length > 0 && `A reconciliation is incomplete for ${named(unreconciled)}.`,
       'See them with: hookkeep tenants list --failing',
     ];
     const known = incident?.tally;

@@ -141,7 +141,7 @@ function describe({ id, name, email, createdAt, lastEventAt, sources, health }: 
       ({ source, message }) => `The API of ${source} refuses its credentials: ${message}`,
     ),
     ...health.failedReconciliations.map(
-      ({ source, message }) => `Its last reconciliation at ${source} was incomplete: ${message}`,
+      ({ source, message }) => `A reconciliation at ${source} is incomplete: ${message}`,
     ),
     failedEvents > 0 &&
       `${counted(failedEvents, 'event')} failed: hookkeep events list --tenant ${id} --state failed`,

@@ -55,7 +55,7 @@ export function useUnfinishedRuns(source: string, everyMs: number, tenant?: stri
     { source, tenant, resumable: 'true' },
     everyMs,
   );
-  return data?.items.filter(({ partOf }) => tenant ?? !partOf) ?? [];
+  return data?.items ?? [];
 }
 
 function Unfinished({ run }: { run: ReconciliationItem }) {

@@ -121,7 +121,7 @@ function Health(props: { tenant: TenantWithHealth; troubledEndpoints: number | u
       ))}
       {health.failedReconciliations.map(({ source, message }) => (
         <Notice key={source}>
-          Its last reconciliation at <a href={href(`sources/${source}`)}>{source}</a> was incomplete:{' '}
+          A reconciliation at <a href={href(`sources/${source}`)}>{source}</a> is incomplete:{' '}
           <Message text={message} />
         </Notice>
       ))}
