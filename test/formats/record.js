@@ -48,6 +48,7 @@ await untilStored('events', { state: 'failed' });
 await send('refused', { secret: 'stored-secret' });
 await admin('sources/pay/secrets', { value: 'stored-secret' });
 await untilStored('reconciliations', { state: 'complete' });
+await untilStored('incidents', { kind: 'events_failed' });
 
 const toBell = (type, body, headers) =>
   fetch(`${url}/hooks/bell?door=front`, {
