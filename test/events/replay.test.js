@@ -146,7 +146,7 @@ test('a bulk replay reaches every match once, oldest first, with due times sprea
   const { code, stdout, stderr } = await cliFor(gateway)('replay --type wanted --rate 2 --yes --json');
   expect([code, JSON.parse(stdout).replayed]).toEqual([0, 2500]);
   expect(stderr).toMatch(
-    /2,500 failed events of pay, at 2 a second \(about 21m\).*1,000 of 2,500.*2,500 of 2,500/s,
+    /2,500 failed events of pay, at 2 a second \(about 20m 50s\).*1,000 of 2,500.*2,500 of 2,500/s,
   );
 
   const queued = await gateway.events({ state: 'pending' });

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { freePort } from '../../src/local-db/embedded.js';
+import { readGatewayNote } from '../../src/cli/data-folder.js';
 import { clientsFor, freshDatabase } from '../support/clients.js';
 import { makeProject } from '../support/process.js';
 import { SECRET } from '../support/signing.js';
@@ -18,15 +18,16 @@ const CONFIG = `
   export default { sources: { partner: hmac({ secrets: ['${SECRET}'], handlers: { '*': talk } }) } };`;
 
 async function startWriting(stdout) {
-  const [PORT, HOOKKEEP_ADMIN_PORT, uri] = [await freePort(), await freePort(), freshDatabase()];
-  const env = { ...process.env, ...GATEWAY_ENV, PORT, HOOKKEEP_ADMIN_PORT, MONGODB_URI: uri };
-  const stdio = ['ignore', stdout, 'ignore'];
-  const child = spawn(process.execPath, [CLI, 'start'], { cwd: makeProject(CONFIG), env, stdio });
+  const [cwd, uri] = [makeProject(CONFIG), freshDatabase()];
+  const env = { ...process.env, ...GATEWAY_ENV, MONGODB_URI: uri };
+  // Standard error says why, should it end by itself.
+  const child = spawn(process.execPath, [CLI, 'start'], { cwd, env, stdio: ['ignore', stdout, 'inherit'] });
   const exited = once(child, 'exit');
   onTestFinished(() => (child.kill('SIGKILL'), exited));
-  const urls = { url: `http://127.0.0.1:${PORT}`, adminUrl: `http://127.0.0.1:${HOOKKEEP_ADMIN_PORT}` };
-  const gateway = clientsFor(urls, uri);
-  await until('it is ready', async () => (await fetch(`${urls.url}/readyz`)).ok);
+  const gateway = clientsFor(
+    await until('it has started', () => readGatewayNote(join(cwd, '.hookkeep'))),
+    uri,
+  );
   let sent = 0;
   return {
     child,

@@ -81,7 +81,9 @@ export function addSourceCommands(program: Command): void {
     withSource(operatorCommand(program, verb, description, [`${verb} billing`])).action(
       async (given: string | undefined, options: SourceOptions) => {
         const api = await connect(options);
-        const name = given ?? options.source ?? (await chooseSource(api, undefined)).name;
+        const named = given ?? options.source;
+        // A source that has left the config can still be paused, so `resume` lets the gateway judge the name.
+        const name = verb === 'resume' && named ? named : (await chooseSource(api, named)).name;
         report(options, await api.post(apiPath`/api/sources/${name}/${verb}`), () => `${name} ${outcome}`);
       },
     );

@@ -59,6 +59,6 @@ test('the Stripe example keeps a collection in step, and the commands say what w
     /The run is incomplete: v1: stripe refused the API credentials.*Expired API Key provided: \[secret\]/,
   );
   expect((await cli('reconciliations', 'billing', '-n', '2')).stdout).toMatch(
-    /manual +incomplete .*refused.*\n.*manual +complete +1 +0 +1 +a span was too old/,
+    /manual +incomplete .*refused.*\n.*manual +partial +1 +0 +1 +a span was too old/,
   );
 });
