@@ -137,7 +137,12 @@ export const SCENARIOS = {
           await fleet.untilWhole();
         }
       }
-      assert.deepEqual(statusesOf(sender), ['200']);
+      const causes = fleet.logs.flat().flatMap(({ msg, cause }) => (msg.includes('503') ? cause : []));
+      assert.deepEqual(
+        statusesOf(sender),
+        ['200'],
+        `answers were ${statusesOf(sender)}: ${[...new Set(causes)]}`,
+      );
       return { restarts: fleet.deaths.length };
     },
   },
