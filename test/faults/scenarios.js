@@ -113,6 +113,8 @@ export const SCENARIOS = {
   },
 
   'rolling-restart': {
+    // It allows no 503, so it runs late, when CI's installs no longer take the CPU that it needs to answer in time.
+    alone: true,
     async run({ fleet, sender, short }) {
       for (let round = 0; round < (short ? 1 : 3); round++) {
         for (const gateway of Array.from(fleet.serving)) {
