@@ -3,7 +3,7 @@ import type { SourceSettings } from '../config/source.js';
 import { byHome, homesOf } from '../db/shards/homes.js';
 import { insertUnlessKnown, isDuplicateKey, SharedWrites } from '../db/shared-writes.js';
 import type { Store } from '../db/store.js';
-import { events, routesAhead, type EventDoc } from '../events/events.js';
+import { events, namesRoutedAhead, routesAhead, type EventDoc } from '../events/events.js';
 import type { Routed, SourceGate } from '../handlers/event-work.js';
 import type { Overseer } from '../handlers/overseer.js';
 import { groupsOf } from '../queue/group.js';
@@ -155,13 +155,12 @@ export function createRouter({ store, settings, wakeups, gate, log, overseer }: 
   function routeAhead(): () => Promise<void> {
     const sources = [...settings.sources.values()].filter(routesAhead);
     if (sources.length === 0) return async () => {};
-    const names = sources.map(({ name }) => name);
     const stopping = new AbortController();
     const busy = new Map<string, Promise<void>>();
     let hasFlagged = false;
 
     const looking = repeat('look for events to forward', LOOK_EVERY_MS, log, async () => {
-      if (!hasFlagged) await flagBacklog(store, names, stopping.signal);
+      if (!hasFlagged) await flagBacklog(store, namesRoutedAhead(settings), stopping.signal);
       hasFlagged = true;
       const waiting = new Set(
         await events(store).distinct('source', { unrouted: true }, { hint: 'unrouted' }),

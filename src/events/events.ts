@@ -3,6 +3,7 @@ import type { Origin } from '../plugin/handler.js';
 import type { BodyRef, StoredBody } from '../db/bodies.js';
 import type { Attempt, QueueEntry } from '../queue/entry.js';
 import { defineQueue } from '../queue/queue.js';
+import type { Settings } from '../config/resolve.js';
 import type { SourceSettings } from '../config/source.js';
 import { homeOf } from '../db/shards/homes.js';
 import type { Store } from '../db/store.js';
@@ -113,6 +114,9 @@ export function stillHeld(store: Store, doc: ClaimedEvent) {
 export function routesAhead({ forward, toEndpoints, handlers }: SourceSettings): boolean {
   return (forward.length > 0 || toEndpoints === true) && handlers.length > 0;
 }
+
+export const namesRoutedAhead = ({ sources }: Settings) =>
+  [...sources.values()].filter(routesAhead).map(({ name }) => name);
 
 export async function findKnownEvent(
   store: Store,

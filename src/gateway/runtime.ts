@@ -5,7 +5,7 @@ import { Cipher } from '../db/cipher.js';
 import type { Store } from '../db/store.js';
 import { createPulling } from '../deliveries/pull/index.js';
 import { createEndpoints } from '../deliveries/endpoints/index.js';
-import { findLaterEventIds, routesAhead } from '../events/events.js';
+import { findLaterEventIds, namesRoutedAhead } from '../events/events.js';
 import { Ingest } from '../events/ingest/ingest.js';
 import { createPublisher } from '../events/publish.js';
 import { createMonitoring } from '../monitoring/index.js';
@@ -36,7 +36,7 @@ export function createRuntime(
   const wakeups: Wakeups = new EventEmitter();
   const sources = createSources({ store, settings, environment, wakeups, log });
   const { keyring, tenants, isPaused } = sources;
-  const routedAhead = new Set([...settings.sources.values()].filter(routesAhead).map(({ name }) => name));
+  const routedAhead = new Set(namesRoutedAhead(settings));
   const ingest = new Ingest({
     store,
     metrics,

@@ -1,6 +1,6 @@
 import { withDeadline } from '../db/deadline.js';
 import { despiteOutages } from '../db/outage.js';
-import { routesAhead } from '../events/events.js';
+import { namesRoutedAhead } from '../events/events.js';
 import { Attendance } from '../queue/worker/attendance.js';
 import { noteRoutingAhead } from '../sources/sources.js';
 import { startJobs } from './jobs.js';
@@ -20,7 +20,7 @@ export async function startWorkerRole(
   const presence = { startedAt, configs: laneConfigsOf(settings) };
   const attendance = new Attendance(store, presence, settings.leaseTime, log);
   const leave = () => withDeadline(1000, attendance.leave()).catch(() => {});
-  const ahead = [...settings.sources.values()].filter(routesAhead).map(({ name }) => name);
+  const ahead = namesRoutedAhead(settings);
   try {
     await despiteOutages(() => attendance.join(), log, stopping);
     // Not by the thread: an old process's new thread would undo what a later process noted.
